@@ -1,0 +1,26 @@
+"""Triangle meshes for finite elements, from centroidal Voronoi tessellations."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that `cvtmesh --help` need not wait for numba.
+_HOMES = {
+    "CvtmeshError": "errors",
+    "CvtmeshWarning": "errors",
+    "GeometryError": "errors",
+    "InputError": "errors",
+    "Convergence": "convergence",
+    "Mesh": "mesh",
+    "generate": "meshing.generate",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cvtmesh' has no attribute {name!r}")
+    return getattr(import_module(f"cvtmesh.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

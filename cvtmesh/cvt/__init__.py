@@ -1,0 +1,1 @@
+"""Voronoi cells, their moments, and Lloyd's iteration."""

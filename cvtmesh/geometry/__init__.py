@@ -1,0 +1,1 @@
+"""Domains, their curves and the sizes wanted on them."""

@@ -1,0 +1,66 @@
+"""The decorators that compile inner loops."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It may not allocate: pass it its scratch arrays."""
+    return _compile(function, cached=True)
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a function that only other compiled functions call."""
+    return _compile(function, no_cpython_wrapper=True)
+
+
+def inline(function: Function) -> Function:
+    """A subroutine that is hot enough to be copied into its callers."""
+    return _compile(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def _compile(function: Function, cached: bool = False, **options: bool) -> Function:
+    # numba's cache misses changes to a callee in another file, so the name carries them all.
+    function.__qualname__ += f"_{_digest()}"
+    # Without numba's runtime, passing a tuple of arrays costs no reference counting.
+    compiled = numba.njit(
+        nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options
+    )(function)
+    if cached and not numba.config.DISABLE_JIT:
+        with suppress(RuntimeError):  # No folder is writable, so each process compiles anew.
+            compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+@cache
+def _digest() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    kernels = b"".join(source for source in sources if b"cvtmesh.jit" in source)
+    return hashlib.sha256(kernels + bytes([bool(numba.config.BOUNDSCHECK)])).hexdigest()[:10]
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause, once, when a kernel is not in the cache."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("cvtmesh"):
+            self.given = True
+            logging.getLogger("cvtmesh").warning("cvtmesh is compiling; later runs start at once.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

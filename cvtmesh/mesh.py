@@ -1,0 +1,31 @@
+"""A triangle mesh with its names."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from cvtmesh.arrays import Floats, Ints
+from cvtmesh.convergence import Convergence
+
+if TYPE_CHECKING:
+    from cvtmesh.geometry.domain import Domain
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Mesh:
+    """Points, anticlockwise triangles, and the names of their parts."""
+
+    points: Floats  # (n, 2)
+    triangles: Ints  # (m, 3), or (m, 6) at order 2
+    regions: dict[str, Ints] = field(default_factory=dict)  # Names to triangles.
+    boundaries: dict[str, Ints] = field(default_factory=dict)  # Names to (k, 2) or (k, 3) points.
+    named_points: dict[str, Ints] = field(default_factory=dict)
+    periodic: dict[tuple[str, str], Ints] = field(default_factory=dict)  # (k, 2) matching points.
+    point_data: dict[str, NDArray[Any]] = field(default_factory=dict)
+    cell_data: dict[str, NDArray[Any]] = field(default_factory=dict)
+    sizes: Floats | None = None  # (n,) the edge length that the mesher aimed for at each point.
+    convergence: Convergence | None = None
+    crs: str | None = None
+    domain: "Domain | None" = None
+    options: dict[str, Any] = field(default_factory=dict)  # What `generate` was given, but sizes.

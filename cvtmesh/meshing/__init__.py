@@ -1,0 +1,1 @@
+"""From a domain, or from another mesh, to a good mesh."""

@@ -1,0 +1,1 @@
+"""Measures, reports and pictures of a mesh."""

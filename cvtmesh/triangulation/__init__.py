@@ -1,0 +1,1 @@
+"""Half-edge triangulations that stay Delaunay while they are edited."""
