@@ -10,6 +10,7 @@ _HOMES = {
     "GeometryError": "errors",
     "InputError": "errors",
     "Convergence": "convergence",
+    "Domain": "geometry.domain",
     "Mesh": "mesh",
     "generate": "meshing.generate",
 }
