@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Widens an index read from an array: a function is compiled anew for each integer type it is given.
+index = cast(Callable[[Any], int], np.intp)
 
 
 def kernel(function: Function) -> Function:
