@@ -12,6 +12,7 @@ _HOMES = {
     "Convergence": "convergence",
     "Domain": "geometry.domain",
     "Mesh": "mesh",
+    "SizeMap": "geometry.size_map",
     "generate": "meshing.generate",
 }
 __all__ = sorted(_HOMES)
