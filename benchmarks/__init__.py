@@ -1,0 +1,1 @@
+"""Benchmarks, each run from the top of the checkout as `python -m benchmarks.NAME`."""
