@@ -14,6 +14,7 @@ _HOMES = {
     "Mesh": "mesh",
     "SizeMap": "geometry.size_map",
     "generate": "meshing.generate",
+    "read_domain": "formats.domains",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,0 +1,78 @@
+"""Airfoil coordinates in Selig's layout or Lednicer's, and multi-element ones as MSES has them."""
+
+import numpy as np
+
+from cvtmesh.arrays import Floats
+from cvtmesh.errors import InputError
+from cvtmesh.formats.domains import table
+from cvtmesh.formats.domains.contents import Contents, Feature, Request
+from cvtmesh.formats.domains.rows import Row, coordinates, is_number, split_rows
+
+NEXT_ELEMENT = 999.0  # MSES puts the point (999, 999) between the elements of a wing.
+
+
+def read(request: Request) -> Contents:
+    # Some catalogues put the thickness of a trailing edge in brackets.
+    rows = split_rows(request.text().replace("(", " ").replace(")", " "))
+    data = _points([row for row in rows if not row.is_comment])
+    has_header = any(table.titled_columns(row.cells) for row in rows[:3] if len(row.cells) == 2)
+    if len(data) < 3 or all(len(row.cells) > 2 for row in data):
+        return table.from_rows(rows)  # Any table may be called .dat.
+    xy = coordinates(data, (0, 1))
+    if has_header and not _has_unit_chord(xy[1:]):
+        return table.from_rows(rows)
+    breaks = np.flatnonzero((xy == NEXT_ELEMENT).all(axis=1))
+    elements = [
+        xy[start + 1 : end] for start, end in zip([-1, *breaks], [*breaks, None], strict=True)
+    ]
+    return Contents([Feature("region", None, table.nested([_ring(each) for each in elements]))])
+
+
+def _points(rows: list[Row]) -> list[Row]:
+    """The rows between the title and any notes at the end."""
+    numeric = [i for i, row in enumerate(rows) if row.count_numbers() == len(row.cells) >= 2]
+    if not numeric:
+        return []
+    # A row that starts with a number is a point, however spoilt, unless it is the title.
+    spoilt = [
+        index
+        for index, row in enumerate(rows)
+        if len(row.cells) <= 2
+        and (
+            row.count_numbers()
+            if index
+            else len(row.cells) == 2 and is_number(row.cells[0]) and "." in row.cells[0]
+        )
+    ]
+    data = rows[min(numeric + spoilt) : max(numeric + spoilt) + 1]
+    has_grid_limits = len(data) > 1 and len(data[0].cells) >= 4 and len(data[1].cells) == 2
+    return data[has_grid_limits:]
+
+
+def _has_unit_chord(xy: Floats) -> bool:
+    return len(xy) >= 8 and bool((np.abs(xy - [0.5, 0]) < [0.55, 0.35]).all())
+
+
+def _ring(xy: Floats) -> Floats:
+    """The points in order round the section."""
+    if len(xy) < 3:
+        raise InputError("a section needs at least three points")
+    counts, rest = xy[0], xy[1:]
+    if (counts >= 2).all() and (counts % 1 == 0).all():
+        upper = int(counts[0])
+        if counts.sum() == len(rest) and rest[0, 0] == rest[upper, 0] == rest[:, 0].min():
+            return np.r_[rest[:upper][::-1], rest[upper:]]
+        if _has_unit_chord(rest):
+            if counts.sum() == len(rest):
+                return np.r_[rest[:upper][::-1], rest[upper:]]
+            raise InputError(
+                f"the surfaces should have {counts[0]:g} and {counts[1]:g} points, but the file "
+                f"has {len(rest)} in all"
+            )
+    returns = np.flatnonzero(np.diff(xy[:, 0]) <= 0) + 1
+    if len(returns) == 1 and 3 <= returns[0] <= len(xy) - 3 and xy[returns[0], 0] == xy[0, 0]:
+        xy = np.r_[xy[: returns[0]][::-1], xy[returns[0] :]]  # Lednicer's, without the counts.
+    longest_step = np.abs(np.diff(xy[:, 0])).max()
+    if _has_unit_chord(xy) and xy[0, 0] > 0.99 and xy[0, 0] - xy[-1, 0] > 1.5 * longest_step:
+        raise InputError(f"the section stops at x = {xy[-1, 0]:g}, short of its trailing edge")
+    return xy

@@ -1,0 +1,105 @@
+"""Rows of numbers in text, as people and spreadsheets save them."""
+
+import csv
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cvtmesh.arrays import Floats
+from cvtmesh.errors import InputError
+from cvtmesh.formats.domains.contents import parsing
+
+SEPARATORS = (";", "\t", ",", "|", " ")
+SAMPLE = 100  # Rows that are enough to tell the separator by.
+# "#N/A" and "#DIV/0!" are spoilt cells, and do not start comments.
+COMMENT = re.compile(r"\s*(#(?![A-Z][A-Z/0]+[!?]?[,;\t]|#+[,;\t])|%|//|```)+")
+
+
+def _notation(point: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}' ]\d{{3}})+)"
+    return re.compile(rf"[-+]?(({whole}([{point}]\d*)?|[{point}]\d+)([ed][-+]?\d+)?|nan|inf)", re.I)
+
+
+NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]  # Without the empty ones at the end.
+    is_comment: bool = False
+    after_gap: bool = False  # Whether an empty row comes before it.
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    def count_numbers(self) -> int:
+        return sum(map(is_number, self.cells))
+
+
+def is_number(cell: str) -> bool:
+    return any(notation.fullmatch(cell) for notation in NOTATIONS.values())
+
+
+def split_rows(text: str) -> list[Row]:
+    """The rows that are not empty, split at the separator that makes the most sense of them."""
+    lines = text.replace("\N{MINUS SIGN}", "-").split("\n")
+    filled = [line for line in lines if line.strip() and not COMMENT.match(line)]
+    sample = filled[:: len(filled) // SAMPLE + 1]
+    rows, after_gap = [], False
+    with parsing("this as a table"):
+        separator = max(SEPARATORS, key=lambda separator: _sense(sample, separator))
+        for number, line in enumerate(lines, 1):
+            comment = COMMENT.match(line)
+            cells = _cells(line[comment.end() :] if comment else line.split(" #")[0], separator)
+            if cells:
+                rows.append(Row(number, cells, bool(comment), after_gap))
+            after_gap = not cells or (after_gap and bool(comment))
+    return rows
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    # Normalising turns no-break spaces and full-width digits into plain ones.
+    line = unicodedata.normalize("NFKC", line)
+    line = " ".join(line.split()) if separator == " " else line
+    fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    cells = [field.strip() for field in fields]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _sense(lines: list[str], separator: str) -> tuple[int, int]:
+    """How many lines the separator makes points of, and then how few other cells it leaves."""
+    rows = [Row(0, _cells(line, separator)) for line in lines]
+    points = [row for row in rows if row.count_numbers() >= 2]
+    return len(points), sum(row.count_numbers() - len(row.cells) for row in points)
+
+
+def coordinates(rows: Sequence[Row], columns: tuple[int, int]) -> Floats:
+    """The points in two columns, with the decimal mark that fits all of them."""
+    cells = [(row.line, row.cell(column)) for row in rows for column in columns]
+    for line, cell in cells:
+        if not is_number(cell):
+            found = f"{cell[:40]!r} is not a number" if cell else "a coordinate is missing"
+            raise InputError(f"line {line}: {found}")
+    misfits = {
+        mark: next(((line, cell) for line, cell in cells if not notation.fullmatch(cell)), None)
+        for mark, notation in NOTATIONS.items()
+    }
+    marks = [mark for mark, misfit in misfits.items() if misfit is None]
+    with_comma = next(((line, cell) for line, cell in cells if "," in cell), None)
+    if unclear := (misfits["."] if not marks else with_comma if len(marks) > 1 else None):
+        raise InputError(
+            "line {}: the comma in {!r} could mark decimals or thousands; write all numbers with a "
+            "decimal point and no separators".format(*unclear)
+        )
+    plain = str.maketrans(f"{marks[0]}dD", ".ee", "' " + ("," if marks[0] == "." else "."))
+    values = [float(cell.translate(plain)) for _, cell in cells]
+    for (line, cell), value in zip(cells, values, strict=True):
+        if not math.isfinite(value):
+            raise InputError(f"line {line}: {cell[:40]!r} is not a finite number")
+    return np.reshape(values, (-1, 2))

@@ -1,0 +1,140 @@
+"""A table of x and y, with or without a header."""
+
+import re
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import shapely
+
+from cvtmesh.arrays import Floats
+from cvtmesh.errors import InputError
+from cvtmesh.formats.domains.contents import Contents, Feature, Request, as_name, pick
+from cvtmesh.formats.domains.linework import nesting
+from cvtmesh.formats.domains.rows import Row, coordinates, is_number, split_rows
+
+LONLAT = ({"lon", "long", "lng", "longitude"}, {"lat", "latitude"})
+PLANAR = ({"x", "xcoord", "e", "east", "easting"}, {"y", "ycoord", "n", "north", "northing"})
+NAME_TITLES = {"name", "region"}
+RING_TITLES = {"ring", "loop", "part", "polygon", "shape", "contour", "id"}
+BLANKS = {"n/a", "na", "null", "none", "-", ""}  # What stands for a missing number.
+
+
+def read(request: Request) -> Contents:
+    return from_rows(split_rows(request.text()), request.name_field)
+
+
+def from_rows(rows: list[Row], name_field: str | None = None) -> Contents:
+    header, data = _header_and_data(rows)
+    columns, crs = titled_columns(header) or (_untitled_columns(data), None)
+    xy = coordinates(data, columns)
+    if name_field is None:
+        names = _runs(header, data, NAME_TITLES)
+    else:
+        column = header.index(pick(name_field, header, "column"))
+        names = [as_name(row.cell(column)) for row in data]
+    labels = list(zip(names, _runs(header, data, RING_TITLES), strict=True))
+    rings: dict[str | None, list[Floats]] = {}
+    for (name, _), run in groupby(range(len(data)), labels.__getitem__):
+        indices = list(run)
+        rings.setdefault(name, []).extend(_rings(xy[indices], [data[i] for i in indices]))
+    return Contents([Feature("region", name, nested(own)) for name, own in rings.items()], crs)
+
+
+def nested(rings: list[Floats]) -> Any:
+    """The polygons of some rings, where a ring within a ring is a hole."""
+    depth, parent = nesting([shapely.Polygon(ring) for ring in rings])
+    holes: dict[int, list[Floats]] = {
+        shell: [] for shell in np.flatnonzero(depth % 2 == 0).tolist()
+    }
+    for hole in np.flatnonzero(depth % 2):
+        holes[parent[hole]].append(rings[hole])
+    polygons = [shapely.Polygon(rings[shell], own) for shell, own in holes.items()]
+    return polygons[0] if len(polygons) == 1 else shapely.MultiPolygon(polygons)
+
+
+def _words(title: str) -> set[str]:
+    return set(re.findall("[a-z]+", title.lower()))
+
+
+def titled_columns(header: list[str]) -> tuple[tuple[int, int], str | None] | None:
+    """The columns that a header calls x and y, and the CRS that their titles declare."""
+    words = [_words(title) for title in header]
+    for pair in (({"x"}, {"y"}), PLANAR, LONLAT):
+        x, y = (next((i for i, own in enumerate(words) if own & known), None) for known in pair)
+        if x is not None and y is not None and x != y:
+            return (x, y), "EPSG:4326" if words[x] & LONLAT[0] and words[y] & LONLAT[1] else None
+    return None
+
+
+def _header_and_data(rows: list[Row]) -> tuple[list[str], list[Row]]:
+    """The titles of the columns, if there are any, and the rows of points."""
+    numeric = [row for row in rows if not row.is_comment and row.count_numbers() >= 2]
+    if len(numeric) < 3:
+        raise InputError("an outline needs at least three rows with an x and a y, in UTF-8 text")
+    width = max(len(row.cells) for row in numeric)
+    head = [row for row in rows if row.line < numeric[2].line]
+    for row in reversed(head):
+        # A unit is no column, though a space splits it from its title.
+        titles = [cell for cell in row.cells if not cell.startswith(("(", "["))]
+        titled = titled_columns(titles)
+        if titled and max(titled[0]) < width and not row.count_numbers() and "and" not in titles:
+            data = [below for below in rows if below.line > row.line and not below.is_comment]
+            has_units = not data[0].count_numbers() and not BLANKS & set(data[0].cells)
+            return titles, data[has_units:]
+    above = [row for row in head if row.line < numeric[0].line and not row.is_comment]
+    start = above[-1] if above and _is_spoilt_point(above[-1], len(numeric)) else numeric[0]
+    header = above[-1].cells if above and len(above[-1].cells) == width else []
+    return header, [row for row in rows if row.line >= start.line and not row.is_comment]
+
+
+def _is_spoilt_point(row: Row, point_count: int) -> bool:
+    """Whether the row above the points is one of them gone wrong, and not a title or a count."""
+    first = row.cells[0]
+    is_word = first.replace(" ", "").rstrip(":").isalpha() and first.lower() not in BLANKS
+    if row.cells == [str(point_count)] or is_word:
+        return False
+    return row.count_numbers() > 0 or {cell.lower() for cell in row.cells} <= BLANKS
+
+
+def _untitled_columns(data: list[Row]) -> tuple[int, int]:
+    """The columns of x and y, after any that numbers or labels the points."""
+    width = max(len(row.cells) for row in data)
+    first = [row.cell(0) for row in data]
+    counts = any(first == [str(n + start) for n in range(len(data))] for start in (0, 1))
+    varies = len({row.cell(2) for row in data}) > 1
+    skipped = int(width > 2 and ((counts and varies) or not any(map(is_number, first))))
+    wide = next((row for row in data if sum(map(is_number, row.cells[skipped:])) > 3), None)
+    if wide:
+        raise InputError(
+            f"line {wide.line} has {wide.count_numbers()} numbers; title the x and y columns in a "
+            "header, and write no commas inside numbers unless they are quoted"
+        )
+    return skipped, skipped + 1
+
+
+def _runs(header: list[str], data: list[Row], titles: set[str]) -> list[str | None]:
+    """The values of a column with one of the titles, if it groups the points and not labels them."""
+    for column, title in enumerate(header):
+        if _words(title) & titles:
+            values = [as_name(row.cell(column)) for row in data]
+            if all(len(list(run)) >= 3 for _, run in groupby(values)):
+                return values
+    return [None] * len(data)
+
+
+def _rings(xy: Floats, rows: list[Row]) -> list[Floats]:
+    """Split points into rings: where one closes, or at empty rows if they make no single ring."""
+    if len(xy) < 3:
+        raise InputError(f"line {rows[0].line}: a ring needs at least three points")
+    points = list(map(tuple, xy.tolist()))
+    starts = [0]
+    for index in range(3, len(xy) - 3):
+        closes = index >= starts[-1] + 3 and points[index] == points[starts[-1]]
+        if closes and points[index + 1] != points[index]:
+            starts.append(index + 1)
+    if len(starts) == 1 and not shapely.LinearRing(xy).is_simple:
+        gaps = [index for index, row in enumerate(rows) if row.after_gap and index]
+        if all(len(ring) >= 3 for ring in np.split(xy, gaps)):
+            starts += gaps
+    return np.split(xy, starts[1:])
