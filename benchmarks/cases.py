@@ -41,7 +41,8 @@ def _size_for(area: float, triangles: float) -> float:
 
 def _disk(centre: Point, radius: float, edge: float) -> Polygon:
     """A regular polygon whose sides suit the mesh, since every mesher keeps its vertices."""
-    return shapely.Point(centre).buffer(radius, quad_segs=max(2, round(np.pi * radius / 2 / edge)))
+    sides = int(np.ceil(np.pi * radius / 2 / edge))  # Gmsh halves a side that is any longer.
+    return shapely.Point(centre).buffer(radius, quad_segs=max(sides, 2))
 
 
 def square(triangles: float) -> Case:

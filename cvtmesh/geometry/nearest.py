@@ -29,7 +29,7 @@ class Nearest(NamedTuple):
 
 def build_tree(corners: Floats, handicaps: Floats | float = 0.0) -> Tree:
     """Index (m, 3, 2) corners. A handicap is a length that is added to the element's distance."""
-    elements = _halving_order(corners.mean(axis=1))
+    elements = halving_order(corners.mean(axis=1))
     handicaps = np.broadcast_to(handicaps, len(corners))[elements]
     corners = corners[elements]
     level = np.column_stack([corners.min(axis=1), handicaps, corners.max(axis=1)])
@@ -41,7 +41,7 @@ def build_tree(corners: Floats, handicaps: Floats | float = 0.0) -> Tree:
     return Tree(np.vstack([level, *reversed(levels)]), corners, elements)
 
 
-def _halving_order(centres: Floats) -> Ints:
+def halving_order(centres: Floats) -> Ints:
     """Indices, repeated up to a power of two, in which each aligned half is compact."""
     count = 1 << (len(centres) - 1).bit_length()
     order = (np.arange(count) * len(centres) // count)[None]
@@ -99,14 +99,14 @@ def _to_element(corners: Floats, leaf: int, point: Point) -> tuple[float, Weight
     a = (corners[leaf, 0, 0] - point[0], corners[leaf, 0, 1] - point[1])
     b = (corners[leaf, 1, 0] - point[0], corners[leaf, 1, 1] - point[1])
     c = (corners[leaf, 2, 0] - point[0], corners[leaf, 2, 1] - point[1])
-    to_ab, along_ab = _from_origin(a, b)
+    to_ab, along_ab = from_origin(a, b)
     if b == c:
         return to_ab, (1 - along_ab, along_ab, 0.0)
     u, v, w = b[0] * c[1] - b[1] * c[0], c[0] * a[1] - c[1] * a[0], a[0] * b[1] - a[1] * b[0]
     if min(u, v, w) > 0 or max(u, v, w) < 0:
         return 0.0, (u / (u + v + w), v / (u + v + w), w / (u + v + w))
-    to_bc, along_bc = _from_origin(b, c)
-    to_ca, along_ca = _from_origin(c, a)
+    to_bc, along_bc = from_origin(b, c)
+    to_ca, along_ca = from_origin(c, a)
     if to_ab <= min(to_bc, to_ca):
         return to_ab, (1 - along_ab, along_ab, 0.0)
     if to_bc <= to_ca:
@@ -115,7 +115,7 @@ def _to_element(corners: Floats, leaf: int, point: Point) -> tuple[float, Weight
 
 
 @inline
-def _from_origin(a: Point, b: Point) -> tuple[float, float]:
+def from_origin(a: Point, b: Point) -> tuple[float, float]:
     """The distance to the segment ab, and how far along it the closest point lies."""
     dx, dy = b[0] - a[0], b[1] - a[1]
     square = dx * dx + dy * dy
