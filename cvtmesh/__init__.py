@@ -13,6 +13,7 @@ _HOMES = {
     "Domain": "geometry.domain",
     "Mesh": "mesh",
     "SizeMap": "geometry.size_map",
+    "adapt": "meshing.adapt",
     "generate": "meshing.generate",
     "read_domain": "formats.domains",
 }

@@ -1,0 +1,129 @@
+"""The next mesh of an adaptive solve, from an estimate of the error in each triangle."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from cvtmesh.arrays import Floats, Ints
+from cvtmesh.errors import InputError, place
+from cvtmesh.geometry.domain import Domain
+from cvtmesh.geometry.size_map import SizeMap
+from cvtmesh.geometry.sizing import positive
+from cvtmesh.mesh import Mesh
+from cvtmesh.meshing.generate import generate
+
+# An estimate holds only near the size that it was made at, so one step is bounded: a triangle's
+# share of the new mesh stays between these multiples of the mean share.
+LEAST_SHARE, MOST_SHARE = 1 / 4, 256
+COUNT_SLACK = 0.1
+MOST_ATTEMPTS = 3
+
+
+def adapt(
+    mesh: Mesh, indicator: ArrayLike, *, triangles: int | None = None, degree: float | None = None
+) -> Mesh:
+    """Mesh the domain again, with sizes that give each new triangle the same error.
+
+    `indicator` is each triangle's error in the energy norm: the total is the root of the sum of
+    their squares. Only its proportions matter. The new mesh has about `triangles` triangles, by
+    default twice as many as the old. `degree` is that of the solver's elements, by default the
+    mesh's order. Names and options carry over; data on the mesh does not.
+    """
+    count, order = len(mesh.triangles), mesh.triangles.shape[1] // 3
+    target = 2 * count if triangles is None else positive(triangles, "triangles")
+    degree = order if degree is None else positive(degree, "degree")
+    # A triangle's error goes as h^(degree + 1), and the count of its successors as h⁻².
+    claims = _relative_errors(mesh, indicator) ** (2 / (degree + 1))
+    _refuse_cracks(mesh)
+    domain, options = mesh.domain, mesh.options
+    if domain is None:
+        # This tolerance drops the old points along straight sides, and changes nothing else.
+        extent = np.ptp(mesh.points, axis=0).max()
+        domain, options = _domain_of(mesh), {"order": order, "tolerance": 1e-9 * extent}
+    sizes = np.sqrt(shapely.area(_polygons(mesh)) / (math.sqrt(3) / 4))
+    unit_sizes, budget = sizes / np.sqrt(_shares(claims)), target
+    for _ in range(MOST_ATTEMPTS):  # Grading and small features add to the count.
+        wanted = SizeMap.on_mesh(mesh, unit_sizes * math.sqrt(count / budget), at="triangles")
+        adapted = generate(domain, size=wanted, **options)
+        if abs(len(adapted.triangles) / target - 1) < COUNT_SLACK:
+            break
+        budget *= target / len(adapted.triangles)
+    return replace(adapted, crs=mesh.crs)
+
+
+def _relative_errors(mesh: Mesh, indicator: ArrayLike) -> Floats:
+    errors, count = np.asarray(indicator), len(mesh.triangles)
+    if errors.shape != (count,) or errors.dtype.kind not in "fiub":
+        raise InputError(
+            f"the indicator must be one real number for each of the {count} triangles, "
+            f"not an array of {errors.dtype} with the shape {errors.shape}"
+        )
+    errors = errors.astype(float)
+    for bad in np.flatnonzero(~((errors >= 0) & (errors < np.inf))):
+        centre = mesh.points[mesh.triangles[bad]].mean(axis=0)
+        raise InputError(
+            f"the indicator must be finite and not negative, but is {errors[bad]:g} "
+            f"in triangle {bad}, at {place(centre)}"
+        )
+    return errors / errors.max() if errors.any() else np.ones(count)
+
+
+def _shares(claims: Floats) -> Floats:
+    """Multiples of the claims, kept within bounds, whose mean is 1."""
+    low, high = 0.0, 100.0  # The multiplier's logarithm. No claim is above 1.
+    for _ in range(20):
+        middle = (low + high) / 2
+        shares = np.clip(claims * math.exp(middle), LEAST_SHARE, MOST_SHARE)
+        low, high = (middle, high) if shares.mean() < 1 else (low, middle)
+    return shares / shares.mean()
+
+
+def _refuse_cracks(mesh: Mesh) -> None:
+    used = np.unique(mesh.triangles)
+    spots = np.sort(mesh.points[used, 0] + 1j * mesh.points[used, 1])
+    for spot in spots[1:][spots[1:] == spots[:-1]]:
+        raise InputError(
+            f"the mesh has two points at {place((spot.real, spot.imag))}, which meshing again "
+            "would join; if it was split, adapt the mesh from before the split, and split the result"
+        )
+
+
+def _polygons(mesh: Mesh) -> np.ndarray:
+    ring = [0, 1, 2] if mesh.triangles.shape[1] == 3 else [0, 3, 1, 4, 2, 5]
+    return shapely.polygons(mesh.points[mesh.triangles[:, ring]])
+
+
+def _domain_of(mesh: Mesh) -> Domain:
+    """The domain that a mesh covers, with its names."""
+    parts = {name: members for name, members in mesh.regions.items() if len(members)}
+    rest = np.setdiff1d(np.arange(len(mesh.triangles)), np.concatenate([[], *parts.values()]))
+    if len(rest):
+        parts["unnamed" if parts else "domain"] = rest
+    polygons = _polygons(mesh)
+    regions = {name: shapely.coverage_union_all(polygons[part]) for name, part in parts.items()}
+    borders = np.concatenate([_border(mesh, part) for part in parts.values()])
+    boundaries: dict[str, shapely.Geometry] = {}
+    lines: dict[str, shapely.Geometry] = {}
+    for name, edges in mesh.boundaries.items():
+        along_borders = np.isin(_keys(mesh, edges), borders).all()
+        paths = mesh.points[edges[:, [0, 1] if edges.shape[1] == 2 else [0, 2, 1]]]
+        if len(edges) and name != "boundary":  # That name is given to whatever is left.
+            (boundaries if along_borders else lines)[name] = shapely.multilinestrings(paths)
+    points = {name: shapely.multipoints(mesh.points[at]) for name, at in mesh.named_points.items()}
+    periodic = list(mesh.periodic)
+    return Domain(regions, boundaries=boundaries, lines=lines, points=points, periodic=periodic)
+
+
+def _border(mesh: Mesh, part: Ints) -> Ints:
+    """The keys of the edges that only one of the part's triangles has."""
+    edges = mesh.triangles[part][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+    keys, counts = np.unique(_keys(mesh, edges), return_counts=True)
+    return keys[counts == 1]
+
+
+def _keys(mesh: Mesh, edges: Ints) -> Ints:
+    low, high = np.sort(edges[:, :2]).astype(np.int64).T
+    return low * len(mesh.points) + high
