@@ -16,6 +16,15 @@ _HOMES = {
     "adapt": "meshing.adapt",
     "generate": "meshing.generate",
     "read_domain": "formats.domains",
+    "ImageDensity": "tessellation.density",
+    "Interval": "tessellation.interval",
+    "PointMasses": "tessellation.point_masses",
+    "Tessellation": "tessellation.result",
+    "lloyd": "tessellation.lloyd",
+    "voronoi": "tessellation.lloyd",
+    "hexagonal_sites": "tessellation.sampling",
+    "poisson_sites": "tessellation.sampling",
+    "random_sites": "tessellation.sampling",
 }
 __all__ = sorted(_HOMES)
 

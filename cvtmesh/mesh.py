@@ -10,6 +10,7 @@ from cvtmesh.convergence import Convergence
 
 if TYPE_CHECKING:
     from cvtmesh.geometry.domain import Domain
+    from cvtmesh.tessellation.result import Tessellation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,3 +30,9 @@ class Mesh:
     crs: str | None = None
     domain: "Domain | None" = None
     options: dict[str, Any] = field(default_factory=dict)  # What `generate` was given, but sizes.
+
+    def dual(self) -> "Tessellation":
+        """The Voronoi cells of the triangles' corners, cut to the mesh, as a polygon mesh."""
+        from cvtmesh.tessellation.dual import dual
+
+        return dual(self)

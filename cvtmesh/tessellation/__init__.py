@@ -1,0 +1,1 @@
+"""Voronoi tessellations of a domain, an interval or weighted points, and Lloyd on them."""

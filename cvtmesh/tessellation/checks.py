@@ -1,0 +1,59 @@
+"""Turning what users pass into arrays and numbers, or refusing it."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from cvtmesh.arrays import Floats
+from cvtmesh.errors import InputError
+
+MOST_SITES = 20_000_000  # A site in the plane takes a few hundred bytes.
+
+
+def finite_array(values: Any, name: str) -> Floats:
+    """A copy of `values` as finite floats."""
+    try:
+        array = np.asarray(values).astype(float, order="C", casting=_casting(values))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of real numbers ({error})") from error
+    if not np.isfinite(array).all():
+        index = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
+        raise InputError(f"{name} must be finite, but entry {index.tolist()} is not")
+    return array
+
+
+def _casting(values: Any) -> Any:
+    # Only complex numbers would lose something in silence.
+    return "safe" if np.iscomplexobj(values) else "unsafe"
+
+
+def weight_array(values: Any, name: str) -> Floats:
+    """A copy of `values` as finite floats, none below zero and some above."""
+    array = finite_array(values, name)
+    if (array < 0).any():
+        raise InputError(f"{name} cannot be negative, but the least is {array.min():g}")
+    if not array.any():
+        raise InputError(f"{name} must have an entry above zero")
+    return array
+
+
+def whole_number(value: Any, name: str, least: int, most: float = np.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
+    if int(value) > most:
+        raise InputError(f"{name} can be {most:,} at most, not {int(value):,}")
+    return int(value)
+
+
+def positive_number(value: Any, name: str, *, or_zero: bool = False) -> float:
+    if not isinstance(value, Real) or not (0 < float(value) < np.inf or (or_zero and value == 0)):
+        raise InputError(f"{name} must be a positive number, not {value!r}")
+    return float(value)
+
+
+def generator(seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}") from error

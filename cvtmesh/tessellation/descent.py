@@ -1,0 +1,150 @@
+"""Lloyd's iteration, plain or accelerated, over any support."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cvtmesh.arrays import Bools, Floats
+from cvtmesh.tessellation.support import Moments, Support
+
+MEMORY = 10  # Steps that L-BFGS remembers.
+LONGEST_STEP = 1.0  # In cell widths: farther than that, the cells are other cells.
+ENERGY_ROUNDING = 1e-13  # Energies within this ratio cannot be told apart.
+LENGTH_ROUNDING = 1e-15  # Nor can working coordinates this close.
+
+
+class State(NamedTuple):
+    """Sites, their cells, and what remains to be done, in working coordinates."""
+
+    sites: Floats
+    moments: Moments
+    energy: float
+    moves: Floats  # (n, d): the textbook round, so far as pins and the outline permit it.
+    held: Bools  # The sites that may not go to their centroids, or have none.
+    stranded: Bools  # The free sites with empty cells, while there is energy for them to save.
+    residual: float
+    converged: bool
+
+    @property
+    def gradient(self) -> Floats:
+        """The energy's gradient, as one vector, without the part that no move can follow."""
+        return (-2 * self.moments.masses[:, None] * self.moves).ravel()
+
+
+@dataclass(frozen=True)
+class Problem:
+    support: Support
+    pinned: Bools
+    keep_inside: bool
+    tolerance: float
+
+    def permit(self, sites: Floats) -> Floats:
+        """The nearest places that the free sites may take."""
+        if not self.keep_inside:
+            return sites
+        confined = self.support.confine(sites)
+        confined[self.pinned] = sites[self.pinned]
+        return confined
+
+    def state(self, sites: Floats) -> State:
+        moments = self.support.measure(sites)
+        energy, empty = float(moments.energies.sum()), moments.masses == 0
+        # A fixed cell's energy is mass·|s − centroid|² plus a constant, so the permitted place
+        # nearest to the centroid is the best one, and the energy still falls.
+        centroids = sites + moments.arrows
+        targets = self.permit(centroids)
+        still = self.pinned | empty
+        moves = targets - sites
+        moves[still] = 0
+        lengths = _lengths(moves)
+        moving = lengths > LENGTH_ROUNDING
+        residual = float(np.max(lengths[moving] / moments.widths[moving], initial=0))
+        improvable = energy > moments.masses.sum() * LENGTH_ROUNDING**2
+        stranded = empty & ~self.pinned & improvable
+        converged = residual <= self.tolerance and not stranded.any()
+        held = still | (_lengths(targets - centroids) > 0)
+        return State(sites, moments, energy, moves, held, stranded, residual, converged)
+
+
+def descend(
+    problem: Problem, state: State, rng: np.random.Generator, *, fast: bool
+) -> Iterator[State]:
+    """Yield the state after each round, until it converges or no step lowers the energy."""
+    curvature = Curvature()
+    while not state.converged:
+        for sites in _proposals(problem, state, curvature, rng):
+            trial = problem.state(sites)
+            if trial.energy <= state.energy * (1 + ENERGY_ROUNDING):
+                break
+        else:
+            return
+        if fast and not state.stranded.any():
+            curvature.learn((trial.sites - state.sites).ravel(), trial.gradient - state.gradient)
+        state = trial._replace(energy=min(trial.energy, state.energy))
+        yield state
+
+
+def _proposals(
+    problem: Problem, state: State, curvature: "Curvature", rng: np.random.Generator
+) -> Iterator[Floats]:
+    """Places to try next, from the boldest to the safest."""
+    if curvature.pairs and not state.stranded.any():
+        step = curvature.step(state)
+        yield problem.permit(state.sites + step)
+        yield problem.permit(state.sites + step / 4)
+    curvature.pairs.clear()
+
+    sites = state.sites + state.moves
+    if state.stranded.any():
+        # A site without a cell adds nothing to the energy, so any move of it is a gain.
+        stranded = np.flatnonzero(state.stranded)
+        places = problem.support.vacancies(sites[~state.stranded], len(stranded), rng)
+        sites[stranded[: len(places)]] = places
+    yield sites
+    # Only a quadrature's error can spoil the textbook round, and a shorter one may escape it.
+    yield problem.permit(state.sites + state.moves / 2)
+
+
+class Curvature:
+    """L-BFGS (Liu et al., 2009), for which the first guess at a step is the textbook round."""
+
+    def __init__(self) -> None:
+        self.pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)
+
+    def learn(self, step: Floats, change: Floats) -> None:
+        """Remember how the gradient changed over a step, if the energy curved upward along it."""
+        if (bend := _dot(step, change)) > 0:
+            self.pairs.append((step, change, bend))
+        else:
+            self.pairs.clear()
+
+    def step(self, state: State) -> Floats:
+        masses = np.where(state.held, np.inf, state.moments.masses)
+        compliance = np.repeat(0.5 / masses, state.sites.shape[1])
+        step, shares = -state.gradient, []
+        for past, change, bend in reversed(self.pairs):
+            shares.append(_dot(past, step) / bend)
+            step -= shares[-1] * change
+        _, change, bend = self.pairs[-1]
+        step *= compliance * (bend / (_dot(change, compliance * change) or bend))
+        for past, change, bend in self.pairs:
+            step += (shares.pop() - _dot(change, step) / bend) * past
+
+        moves = step.reshape(state.sites.shape)
+        free = ~state.held
+        longest = np.max(_lengths(moves)[free] / state.moments.widths[free], initial=LONGEST_STEP)
+        moves *= LONGEST_STEP / longest
+        moves[state.held] = state.moves[state.held]
+        return moves
+
+
+def _lengths(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def _dot(a: Floats, b: Floats) -> float:
+    # BLAS would share a long sum among threads, and the result would depend on how many.
+    return float(np.einsum("i,i", a, b))

@@ -1,0 +1,1 @@
+"""Euclidean Voronoi cells, cut exactly to a polygonal domain."""

@@ -1,0 +1,61 @@
+"""Ways to lay out sites: at random, at random but apart, and on a lattice."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from cvtmesh.arrays import Floats
+from cvtmesh.errors import InputError
+from cvtmesh.geometry.domain import as_domain
+from cvtmesh.tessellation.checks import MOST_SITES, generator, positive_number, whole_number
+from cvtmesh.tessellation.job import Job
+from cvtmesh.tessellation.plane.support import PlaneSupport
+
+ROW_GAP = np.sqrt(3) / 2  # Of a hexagonal lattice, in spacings.
+VOLLEYS = 40  # Of darts, each with one for every spacing² of area.
+
+
+def random_sites(over: Any, count: int, *, density: Any = None, seed: int = 0) -> Floats:
+    """Independent random points, as likely as the density, on anything that `voronoi` takes."""
+    job = Job.read(over, whole_number(count, "count", 1), density)
+    return job.shown(job.support.frame.outward(job.support.sample(count, generator(seed))))
+
+
+def poisson_sites(domain: Any, spacing: float, *, seed: int = 0) -> Floats:
+    """Random points that fill a domain, with no two closer than `spacing`."""
+    from scipy.spatial import KDTree
+
+    geometry, rng = as_domain(domain).geometry, generator(seed)
+    spacing = positive_number(spacing, "spacing")
+    # A thin domain holds more sites than its area says.
+    darts = _within_limit(geometry.area / spacing / spacing + geometry.length / spacing, spacing)
+    support = PlaneSupport(geometry, 1.0, 1)
+    sites = np.empty((0, 2))
+    for _ in range(VOLLEYS):
+        thrown = support.frame.outward(support.sample(darts + 16, rng))
+        thrown = thrown[KDTree(sites).query(thrown, distance_upper_bound=spacing)[0] > spacing]
+        later = KDTree(thrown).query_pairs(spacing, output_type="ndarray")[:, 1]
+        sites = np.concatenate([sites, np.delete(thrown, later, axis=0)])
+    return sites
+
+
+def hexagonal_sites(domain: Any, spacing: float) -> Floats:
+    """The points in a domain of a lattice with level rows, centred on its bounding box."""
+    geometry = as_domain(domain).geometry
+    spacing = positive_number(spacing, "spacing")
+    low, high = np.reshape(geometry.bounds, (2, 2))
+    steps = spacing * np.array([1, ROW_GAP])
+    across, up = (np.floor((high - low) / 2 / steps) + 1).tolist()
+    _within_limit(4 * across * up, spacing)
+    columns, rows = np.meshgrid(np.arange(-across, across + 1), np.arange(-up, up + 1))
+    lattice = (low + high) / 2 + np.c_[(columns + rows % 2 / 2).ravel(), rows.ravel()] * steps
+    return lattice[shapely.contains_xy(geometry, lattice)]
+
+
+def _within_limit(count: float, spacing: float) -> int:
+    if count > MOST_SITES:
+        raise InputError(
+            f"a spacing of {spacing:g} needs about {count:.2g} sites; the most is {MOST_SITES:,}"
+        )
+    return int(count)
