@@ -208,7 +208,10 @@ class Report:
             return f"could be better: in a {corner}"
         xy = self._points[self._corners[t]]
         lengths = np.hypot(*(np.roll(xy, -1, axis=0) - xy).T)
-        if self.topology.constrained[3 * t + lengths.argmin()] and lengths.min() < lengths.max() / 2:
+        if (
+            self.topology.constrained[3 * t + lengths.argmin()]
+            and lengths.min() < lengths.max() / 2
+        ):
             return "could be better: short boundary edge"
         if not self.topology.interior[self._corners[t]].any():
             return "could be better: spans a narrow part"
@@ -221,7 +224,9 @@ def _checked(mesh: "Mesh") -> tuple[Floats, Ints, Ints | None]:
     if points.ndim != 2 or points.shape[1] != 2:
         raise InputError(f"quality is measured on (n, 2) points, not {points.shape}")
     if triangles.ndim != 2 or triangles.shape[1] not in (3, 6) or not len(triangles):
-        raise InputError(f"quality is measured on (m, 3) or (m, 6) triangles, not {triangles.shape}")
+        raise InputError(
+            f"quality is measured on (m, 3) or (m, 6) triangles, not {triangles.shape}"
+        )
     if triangles.min() < 0 or triangles.max() >= len(points):
         raise InputError(f"the triangles name points outside 0 to {len(points) - 1}")
     if not -1e75 < points.min() <= points.max() < 1e75:  # Areas are multiplied together.

@@ -94,14 +94,14 @@ def measure_table(summary: Summary) -> Table:
     ]
 
 
-def region_table(summary: Summary, limit: int) -> Table:
+def region_table(summary: Summary, limit: int, longest_name: int = 32) -> Table:
     """The regions that have the worst triangles."""
     filled = [(name, region) for name, region in summary["regions"].items() if region["triangles"]]
     filled.sort(key=lambda entry: entry[1]["shape"]["min"])
     title = "region" if len(filled) <= limit else f"worst {limit} of {len(filled):,} regions"
     return [[title, "triangles", "area", "min shape", "mean shape", "angles"]] + [
         [
-            printable(name),
+            printable(name, longest_name),
             f"{region['triangles']:,}",
             f"{region['area']:.6g}",
             f"{region['shape']['min']:.3f}",
