@@ -3,13 +3,16 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cvtmesh.arrays import Floats, Ints
 from cvtmesh.convergence import Convergence
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from cvtmesh.geometry.domain import Domain
+    from cvtmesh.quality.report import Report
     from cvtmesh.tessellation.result import Tessellation
 
 
@@ -30,6 +33,32 @@ class Mesh:
     crs: str | None = None
     domain: "Domain | None" = None
     options: dict[str, Any] = field(default_factory=dict)  # What `generate` was given, but sizes.
+
+    def quality(self) -> "Report":
+        """Whether this mesh is fit to solve on, where it is worst, and why."""
+        from cvtmesh.quality.report import Report
+
+        return Report(self)
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        by: str | ArrayLike | None = "shape",
+        *,
+        voronoi: bool = False,
+        boundaries: bool = True,
+        legend: bool = True,
+    ) -> "Axes":
+        """Draw the triangles, coloured by a measure, by "region", by your values, or by None."""
+        from cvtmesh.quality.plots import plot_mesh
+
+        cells = self.dual().cells if voronoi else None
+        return plot_mesh(self, ax, by, cells=cells, boundaries=boundaries, legend=legend)
+
+    def _repr_html_(self) -> str:
+        from cvtmesh.quality.notebook import show_mesh
+
+        return show_mesh(self)
 
     def dual(self) -> "Tessellation":
         """The Voronoi cells of the triangles' corners, cut to the mesh, as a polygon mesh."""

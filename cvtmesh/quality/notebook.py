@@ -29,7 +29,9 @@ def show_report(report: Report) -> str:
     names = "shape", "min_angle", "max_angle"
     figures = "".join(charts.histogram(name, getattr(report, name)) for name in names)
     figures = figures.replace("<figure>", '<figure style="margin:0">')
-    return f'<pre>{escape(str(report))}</pre><div style="display:flex;flex-wrap:wrap">{figures}</div>'
+    return (
+        f'<pre>{escape(str(report))}</pre><div style="display:flex;flex-wrap:wrap">{figures}</div>'
+    )
 
 
 def show_mesh(mesh: "Mesh") -> str:

@@ -89,7 +89,9 @@ class Outline:
         hanging[near] |= self._close_a_loop(e[near], f[near])
 
         crossing = _straddles(tail, head, slack) & (e < f)
-        crossing &= _straddles(*self._seen_from(f, np.stack([self.tail[e], self.head[e]])), slack)
+        crossing &= _straddles(
+            self._seen_from(f, self.tail[e]), self._seen_from(f, self.head[e]), slack
+        )
         share = tail.imag[crossing] / (tail.imag - head.imag)[crossing]
         places = self.tail[f[crossing]] * (1 - share) + self.head[f[crossing]] * share
         return Contacts(

@@ -35,7 +35,9 @@ def write_page(report: Report, path: str | os.PathLike[str], title: str) -> None
         headline=_prose(text.headline(summary)),
         facts=" ".join(map(_prose, text.facts(summary))),
         tiles=_tiles(summary),
-        choices="".join(f'<option value="{key}">{label}</option>' for key, label in choices.items()),
+        choices="".join(
+            f'<option value="{key}">{label}</option>' for key, label in choices.items()
+        ),
         lists=_defects(report) + _worst(report) + _boundaries(report),
         histograms="".join(charts.histogram(*measure) for measure in report.measures.items()),
         sections=_sections(report, summary),
@@ -120,7 +122,8 @@ def _sections(report: Report, summary: Summary) -> str:
         if energy or residual:
             sections["Lloyd's iteration"] = f'<div class="charts">{energy}{residual}</div>'
     return "".join(
-        f'<section class="card"><h2>{title}</h2>{body}</section>' for title, body in sections.items()
+        f'<section class="card"><h2>{title}</h2>{body}</section>'
+        for title, body in sections.items()
     )
 
 

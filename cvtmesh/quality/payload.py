@@ -80,4 +80,7 @@ def _packed(array: np.ndarray) -> dict[str, str]:
     """Deflated with all first bytes first, then all second bytes, since those are alike."""
     numbers = np.ascontiguousarray(array, array.dtype.newbyteorder("<")).ravel()
     planes = numbers.view(np.uint8).reshape(-1, array.itemsize).T
-    return {"type": array.dtype.name, "data": b64encode(zlib.compress(planes.tobytes(), 3)).decode()}
+    return {
+        "type": array.dtype.name,
+        "data": b64encode(zlib.compress(planes.tobytes(), 3)).decode(),
+    }

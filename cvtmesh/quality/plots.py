@@ -49,7 +49,7 @@ def plot_mesh(
     boundaries: bool = True,
     legend: bool = True,
 ) -> Axes:
-    """Draw the triangles, coloured by a measure, by "region", by given values, or not at all."""
+    """Draw the triangles, coloured by a measure, by "region", by your values, or by None."""
     report = Report(mesh)
     paint, label, keys = _paint(report, by)
     ax = _map_axes(ax)
@@ -99,12 +99,12 @@ def histogram(report: Report, ax: Axes | None = None, by: str = "shape") -> Axes
 
 
 def save(mesh: "Mesh", path: str | os.PathLike[str], **options: Any) -> None:
-    """Write a picture of the mesh, with `plot_mesh`'s options. It needs no display."""
+    """Write a picture of the mesh, with the options of `Mesh.plot`. It needs no display."""
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"cannot draw to {path}: the suffix must be one of {', '.join(SUFFIXES)}")
     figure = Figure(figsize=(10, 8))
-    plot_mesh(mesh, figure.add_subplot(), **options)
+    mesh.plot(figure.add_subplot(), **options)
     with replacing(path) as draft:
         figure.savefig(draft, format=suffix[1:], dpi=200, bbox_inches="tight")
 
@@ -116,7 +116,9 @@ def _paint(report: Report, by: str | ArrayLike | None) -> tuple[dict[str, Any], 
     if not isinstance(by, str):
         if np.shape(by) != report.shape.shape:
             count = len(report.shape)
-            raise InputError(f"by needs one value for each of {count} triangles, not {np.shape(by)}")
+            raise InputError(
+                f"by needs one value for each of {count} triangles, not {np.shape(by)}"
+            )
         return {"array": np.asarray(by)}, "", []
     if by == "region":
         regions = report.mesh.regions
@@ -137,7 +139,9 @@ def _measure(report: Report, name: str) -> Floats:
 
 
 def _axes(ax: Axes | None) -> Axes:
-    return require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1] if ax is None else ax
+    return (
+        require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1] if ax is None else ax
+    )
 
 
 def _map_axes(ax: Axes | None) -> Axes:

@@ -120,7 +120,7 @@ class Report:
         score = np.minimum(self.shape, 2 * self.scaled_jacobian)
         if forced is not None:
             score[self.forced != forced] = np.inf
-        count = min(count, np.count_nonzero(score < np.inf))
+        count = min(count, int(np.count_nonzero(score < np.inf)))
         if count <= 0:
             return []
         chosen = np.flatnonzero(score <= np.partition(score, count - 1)[count - 1])
@@ -151,7 +151,7 @@ class Report:
             if (failing := excess > SLACK).any():
                 worst, forced = excess.argmax(), np.count_nonzero(failing & self.forced)
                 messages.append(
-                    f"{counted(np.count_nonzero(failing), 'triangle')} with {phrase.format(limit)}"
+                    f"{counted(int(failing.sum()), 'triangle')} with {phrase.format(limit)}"
                     + (f" ({forced:,} forced by sharp corners)" if forced else "")
                     + f"; the worst has {values[worst]:.6g} at {place(self._centre(worst))}"
                 )
@@ -220,7 +220,7 @@ class Report:
 
 def _checked(mesh: "Mesh") -> tuple[Floats, Ints, Ints | None]:
     """Points, corners and mid-side nodes that the kernels can trust, in their one layout."""
-    points, triangles = np.require(mesh.points, np.float64, "CW"), np.asarray(mesh.triangles)
+    points, triangles = np.require(mesh.points, np.float64, ["C", "W"]), np.asarray(mesh.triangles)
     if points.ndim != 2 or points.shape[1] != 2:
         raise InputError(f"quality is measured on (n, 2) points, not {points.shape}")
     if triangles.ndim != 2 or triangles.shape[1] not in (3, 6) or not len(triangles):
@@ -232,5 +232,7 @@ def _checked(mesh: "Mesh") -> tuple[Floats, Ints, Ints | None]:
     if not -1e75 < points.min() <= points.max() < 1e75:  # Areas are multiplied together.
         bad = np.flatnonzero(~(np.abs(points) < 1e75).all(axis=1))[0]
         raise InputError(f"point {bad} is at {place(points[bad])}, which cannot be measured")
-    corners, midsides = (np.require(part, np.int32, "CW") for part in np.hsplit(triangles, [3]))
+    corners, midsides = (
+        np.require(part, np.int32, ["C", "W"]) for part in np.hsplit(triangles, [3])
+    )
     return points, corners, midsides if midsides.size else None
