@@ -1,0 +1,81 @@
+"""Imports run one way only: each layer uses those before it."""
+
+import ast
+from graphlib import TopologicalSorter
+
+import pytest
+from support import ROOT
+
+import cvtmesh
+
+LAYERS = [
+    {"arrays", "errors"},
+    {"convergence", "files", "jit"},
+    {"geometry"},
+    {"triangulation"},
+    {"cvt"},
+    {"quality", "formats"},
+    {"mesh"},
+    {"meshing", "tessellation"},
+    {"cli"},
+    {"__init__", "__main__"},
+]
+RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_bytes())
+    for path in sorted((ROOT / "cvtmesh").rglob("*.py"))
+}
+
+
+def imports(node, deferred=True):
+    """The names that are imported at run time; `deferred` includes those inside functions."""
+    match node:
+        case ast.If(test=ast.Name(id="TYPE_CHECKING")):
+            return
+        case ast.FunctionDef() if not deferred:
+            return
+        case ast.Import(names=names):
+            yield from (alias.name for alias in names)
+        case ast.ImportFrom(module=module, names=names, level=level):
+            assert level == 0, "imports are absolute"
+            for alias in names:
+                yield f"{module}.{alias.name}" if f"{module}.{alias.name}" in MODULES else module
+    for child in ast.iter_child_nodes(node):
+        yield from imports(child, deferred)
+
+
+def rank(module):
+    return RANK[module.split(".")[1]]
+
+
+def test_no_module_imports_a_later_layer():
+    upward = [
+        (module, used)
+        for module, tree in MODULES.items()
+        for used in imports(tree)
+        if used.startswith("cvtmesh.") and rank(used) > rank(module)
+    ]
+    assert upward == []
+
+
+def test_modules_load_without_a_cycle():
+    graph = {module: set(imports(tree, deferred=False)) for module, tree in MODULES.items()}
+    assert set(TopologicalSorter(graph).static_order()) >= set(MODULES)
+
+
+@pytest.mark.parametrize(
+    ("library", "home"),
+    [("triangle", "triangulation"), ("meshpy", "triangulation"), ("meshio", "formats")],
+)
+def test_a_library_is_known_to_one_layer(library, home):
+    users = {
+        module.split(".")[1]
+        for module, tree in MODULES.items()
+        if library in {used.split(".")[0] for used in imports(tree)}
+    }
+    assert users <= {home}
+
+
+@pytest.mark.parametrize("name", cvtmesh.__all__)
+def test_public_names_load(name):
+    assert getattr(cvtmesh, name).__name__ == name
