@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -16,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Widens an index read from an array: a function is compiled anew for each integer type it is given.
 index = cast(Callable[[Any], int], np.intp)
+_CONFIG: Any = numba.config
 
 
 def kernel(function: Function) -> Function:
@@ -35,22 +38,25 @@ def inline(function: Function) -> Function:
 
 def _compile(function: Function, cached: bool = False, **options: bool) -> Function:
     # numba's cache misses changes to a callee in another file, so the name carries them all.
-    function.__qualname__ += f"_{_digest()}"
+    function.__qualname__ += f"_{_digest(function.__module__)}"
     # Without numba's runtime, passing a tuple of arrays costs no reference counting.
-    compiled = numba.njit(
+    compiled = cast(Any, numba.njit)(
         nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options
     )(function)
-    if cached and not numba.config.DISABLE_JIT:
+    if cached and not _CONFIG.DISABLE_JIT:
         with suppress(RuntimeError):  # No folder is writable, so each process compiles anew.
             compiled.enable_caching()
     return cast(Function, compiled)
 
 
 @cache
-def _digest() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    kernels = b"".join(source for source in sources if b"cvtmesh.jit" in source)
-    return hashlib.sha256(kernels + bytes([bool(numba.config.BOUNDSCHECK)])).hexdigest()[:10]
+def _digest(module: str) -> str:
+    """Of a module's source, and of the package's modules that it imports, however indirectly."""
+    source = Path(sys.modules[module].__file__ or "").read_bytes()
+    imported = re.findall(rb"^from (cvtmesh\S*) import", source, re.MULTILINE)
+    loaded = [name for name in map(bytes.decode, imported) if name in sys.modules]
+    context = f"{[_digest(name) for name in loaded]} {_CONFIG.BOUNDSCHECK}"
+    return hashlib.sha256(source + context.encode()).hexdigest()[:10]
 
 
 class _CompileNotice(event.Listener):

@@ -1,0 +1,63 @@
+"""Turn a labelled triangulation into a Mesh, in the user's coordinates and with their names."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cvtmesh.arrays import NONE, Floats, Ints
+from cvtmesh.cvt.labelled import Labelled
+from cvtmesh.geometry.graph import Pairing
+from cvtmesh.mesh import Mesh
+from cvtmesh.meshing.boundary import walls_of
+from cvtmesh.meshing.plan import Plan
+from cvtmesh.meshing.quadratic import bend, midside_nodes
+
+
+def finish(state: Labelled, plan: Plan, order: int) -> Mesh:
+    graph, mesh, walls = plan.graph, state.mesh, walls_of(state)
+    points = plan.to_user(mesh.sites)
+    points[: len(graph.vertices)] = graph.vertices
+    slides = walls.span[:, 0] > 0
+    points[walls.ends[slides, 0]] = plan.exact_points(walls.chain[slides], walls.span[slides, 0])
+    triangles, edges = mesh.triangles, walls.ends
+    sizes = state.sites.size[: len(points)] * plan.scale
+    if order == 2:
+        nodes, between = midside_nodes(mesh)
+        triangles = np.hstack([triangles, nodes.reshape(-1, 3)])
+        edges = np.column_stack([edges, nodes[walls.edge]])
+        points = np.concatenate([points, (points[between[:, 0]] + points[between[:, 1]]) / 2])
+        sizes = np.concatenate([sizes, (sizes[between[:, 0]] + sizes[between[:, 1]]) / 2])
+        curved = np.isin(walls.chain, list(graph.stretches))
+        on_curves = plan.exact_points(walls.chain[curved], walls.span[curved].mean(1))
+        bend(points, triangles, edges[curved, 2], on_curves)
+    periodic = {
+        p.names: _match(points, edges[walls.chain.searchsorted(p.chains)], p)
+        for p in graph.pairings
+    }
+    boundaries = grouped(graph.labels[walls.chain], graph.boundary_names)
+    kept = mesh.leaving[: len(mesh.sites)] != NONE
+    assert kept.all()
+    return Mesh(
+        points=points,
+        triangles=triangles.astype(np.int64),
+        regions=grouped(mesh.region[: len(triangles)], graph.region_names),
+        boundaries={name: edges[own] for name, own in boundaries.items()},
+        named_points={name: own.copy() for name, own in graph.named_points.items()},
+        periodic=periodic,
+        sizes=sizes,
+    )
+
+
+def grouped(labels: Ints, names: Sequence[str]) -> dict[str, Ints]:
+    """The indices at which each name's number stands."""
+    order = labels.argsort(kind="stable")
+    bounds = labels.searchsorted(np.arange(len(names) + 1, dtype=labels.dtype), sorter=order)
+    return {name: order[a:b] for name, a, b in zip(names, bounds, bounds[1:], strict=False)}
+
+
+def _match(points: Floats, edges: Ints, pairing: Pairing) -> Ints:
+    """Pair the nodes of (k, 2) periodic edges, and put any that is astray on its exact image."""
+    one, other = edges[:, 0], edges[:, 1]
+    other[pairing.opposed, :2] = other[pairing.opposed, 1::-1]
+    pairs = np.unique(np.column_stack([one.ravel(), other.ravel()]), axis=0)
+    return pairs

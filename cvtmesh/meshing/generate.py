@@ -1,0 +1,138 @@
+"""The pipeline, from a domain to its mesh."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+from cvtmesh.cvt.field import UNIT_AREA, triangles_needed
+from cvtmesh.cvt.relax import relax
+from cvtmesh.errors import InputError
+from cvtmesh.geometry.domain import as_domain
+from cvtmesh.geometry.sizing import SizeFunction, positive, wanted_size
+from cvtmesh.mesh import Mesh
+from cvtmesh.meshing.finish import finish
+from cvtmesh.meshing.plan import Plan
+from cvtmesh.meshing.polish import polished
+from cvtmesh.meshing.prescribe import size_field
+from cvtmesh.meshing.sampling import sample
+from cvtmesh.meshing.sizes import Background, Request
+
+DEFAULT_TRIANGLES = 4000
+MAX_TRIANGLES = 20_000_000
+_INDEX_LIMIT = 500_000_000  # Half-edges are numbered in 32 bits.
+
+
+def generate(
+    domain: Any,
+    size: float | SizeFunction | None = None,
+    *,
+    triangles: int | None = None,
+    refine: Mapping[Any, float] | None = None,
+    growth: float = 0.25,
+    tolerance: float | None = None,
+    divisions: Mapping[str, int] | None = None,
+    order: int = 1,
+    polish: bool = True,
+    seed: int = 0,
+    max_triangles: int = MAX_TRIANGLES,
+    progress: Callable[[str, float], None] | None = None,
+) -> Mesh:
+    """Mesh a `Domain`, or anything that a `Domain` takes as its regions.
+
+    Args:
+        size: The edge length wanted: a number, or a function from (n, 2) points to n lengths.
+        triangles: About this many, in place of a size. With neither, a few thousand.
+        refine: Names or geometries, to the finer size wanted there.
+        growth: The most that those sizes may change per unit of distance.
+        tolerance: How far the outline may leave the given one. None keeps every given vertex.
+        divisions: Names of boundaries or lines, to their exact number of edges.
+        order: 2 adds a node in the middle of each edge, on the true curve.
+        polish: False stops at the Delaunay triangulation of the settled sites.
+        seed: Seeds the polish's trials. The same arguments always give the same mesh.
+        max_triangles: A job that needs more is refused before the work starts.
+        progress: Called with the stage in hand and the fraction of it that is done.
+
+    >>> mesh = generate([(0, 0), (2, 0), (2, 1), (0, 1)], size=0.25)
+    >>> mesh.convergence.converged
+    True
+    """
+    domain = as_domain(domain)
+    report = progress or (lambda stage, fraction: None)
+    options = dict(growth=growth, tolerance=tolerance, divisions=divisions, order=order)
+    options |= dict(polish=polish, seed=seed, max_triangles=max_triangles)
+    _check(domain.graph.boundary_names, size, triangles, divisions, order, seed)
+    limit = min(positive(max_triangles, "max_triangles"), _INDEX_LIMIT)
+    request = Request(wanted_size(domain, size, refine, growth), float(growth), limit)
+
+    report("sizing", 0.0)
+    graph = domain.graph
+    if tolerance is not None:
+        from cvtmesh.geometry.resample import resampled
+
+        graph = resampled(graph, positive(tolerance, "tolerance"))
+    plan = Plan.of(graph)
+    if size is None:
+        background = _sized_by_count(plan, request, divisions or {}, triangles)
+    else:
+        background = size_field(plan, request, divisions or {})
+    report("sampling", 0.0)
+    state, field = sample(background), background.field
+    report("relaxing", 0.0)
+    convergence = relax(state, field, progress=partial(report, "relaxing"))
+    if polish:
+        report("polishing", 0.0)
+        state = polished(state, field, seed)
+    report("finishing", 0.0)
+    mesh = finish(state, background.plan, order)
+    return replace(
+        mesh,
+        convergence=convergence,
+        domain=domain,
+        crs=getattr(domain, "crs", None),
+        options=options,
+    )
+
+
+def _sized_by_count(
+    plan: Plan, request: Request, divisions: Mapping[str, int], triangles: int | None
+) -> Background:
+    """Start from the size that the area alone suggests, and coarsen it to pay for the details."""
+    goal = triangles or DEFAULT_TRIANGLES
+    request.refuse_if_over(triangles or 0)
+    share, best = 1.0, math.inf  # Of the goal, the share that is left for the open area.
+    for _ in range(8):
+        ceiling = plan.scale * math.sqrt(plan.area / (UNIT_AREA * goal * share))
+        wanted = replace(request.wanted, ceiling=ceiling)
+        background = size_field(plan, replace(request, wanted=wanted), divisions)
+        ratio = triangles_needed(background.field) / goal
+        if triangles is None or abs(ratio - 1) < 0.02 or ratio > 0.99 * best > 1:
+            break
+        share, best = max(share - (ratio - 1), share / 4), ratio
+    return background
+
+
+def _check(
+    names: tuple[str, ...], size: Any, triangles: Any, divisions: Any, order: Any, seed: Any
+) -> None:
+    if size is not None and triangles is not None:
+        raise InputError("give a size or a number of triangles, not both")
+    if triangles is not None:
+        positive(triangles, "triangles")
+    if not _is_whole(order) or order not in (1, 2):
+        raise InputError(f"order must be 1 or 2, not {order!r}")
+    if not _is_whole(seed):
+        raise InputError(f"seed must be a whole number, not {seed!r}")
+    if not isinstance(divisions, Mapping | None):
+        raise InputError(f"divisions must be a dict of names to counts, not {divisions!r}")
+    for name, count in (divisions or {}).items():
+        if name not in names:
+            raise InputError(f"divisions: {name!r} is none of the boundaries and lines {names}")
+        if not _is_whole(count) or count < 1:
+            raise InputError(f"divisions: {name!r} needs a whole number from 1 up, not {count!r}")
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)

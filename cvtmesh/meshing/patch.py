@@ -1,0 +1,133 @@
+"""A few triangles around a poor one, saved so that an edit to them can be undone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cvtmesh.arrays import NONE, Bools, Floats, Ints
+from cvtmesh.cvt.labelled import PINNED, Labelled, put_site
+from cvtmesh.jit import index, inline, subroutine
+from cvtmesh.triangulation.edits import join
+from cvtmesh.triangulation.halfedges import (
+    SITES,
+    TRIANGLES,
+    first_spoke,
+    next_spoke,
+    opposite,
+    tail,
+    triangle_of,
+)
+from cvtmesh.triangulation.planar import row
+
+_MOST_SITES, _MOST_TRIANGLES = 96, 320
+_SAVED, _BEFORE = 2, 4  # Where `Patch.counts` keeps a copy of its own first two, and of the mesh's.
+
+
+class Patch(NamedTuple):
+    """Every triangle of a member site is a member, so moving those sites changes nothing else."""
+
+    sites: Ints
+    triangles: Ints
+    counts: Ints
+    has_site: Bools
+    has_triangle: Bools
+    saved_sites: Floats  # (x, y, along, size, hint) of each member.
+    saved_edges: Ints  # (origin, twin, wall) of each member's half-edges.
+
+    @classmethod
+    def empty(cls, state: Labelled) -> "Patch":
+        return cls(
+            np.empty(_MOST_SITES + 4, np.int64),
+            np.empty(_MOST_TRIANGLES + 8, np.int64),
+            np.zeros(6, np.int64),
+            np.zeros(len(state.mesh.leaving), bool),
+            np.zeros(len(state.mesh.region), bool),
+            np.empty((_MOST_SITES, 5)),
+            np.empty((3 * _MOST_TRIANGLES, 3), np.int32),
+        )
+
+
+@inline
+def add_triangle(patch: Patch, triangle: int) -> None:
+    if not patch.has_triangle[triangle]:
+        patch.has_triangle[triangle], patch.triangles[patch.counts[TRIANGLES]] = True, triangle
+        patch.counts[TRIANGLES] += 1
+
+
+@inline
+def add_site(patch: Patch, site: int) -> None:
+    patch.has_site[site], patch.sites[patch.counts[SITES]] = True, site
+    patch.counts[SITES] += 1
+
+
+@subroutine
+def _shrink(patch: Patch, sites: int, triangles: int) -> None:
+    for member in range(sites, patch.counts[SITES]):
+        patch.has_site[patch.sites[member]] = False
+    for member in range(triangles, patch.counts[TRIANGLES]):
+        patch.has_triangle[patch.triangles[member]] = False
+    patch.counts[SITES], patch.counts[TRIANGLES] = sites, triangles
+
+
+@subroutine
+def surround(state: Labelled, patch: Patch, triangle: int, rings: int) -> None:
+    """Make the patch that many rings of sites around a triangle, and save it."""
+    mesh = state.mesh
+    _shrink(patch, index(0), index(0))
+    add_triangle(patch, triangle)
+    done = 0
+    for _ in range(rings):
+        newest, done = range(done, patch.counts[TRIANGLES]), patch.counts[TRIANGLES]
+        for member in newest:
+            for edge in range(3 * patch.triangles[member], 3 * patch.triangles[member] + 3):
+                _grow(state, patch, edge)
+    for member in range(patch.counts[SITES]):
+        site, saved = patch.sites[member], patch.saved_sites
+        saved[member, 0], saved[member, 1] = row(mesh.points, site)
+        saved[member, 2], saved[member, 3] = state.sites.along[site], state.sites.size[site]
+        saved[member, 4] = state.sites.hint[site]
+    for slot in range(3 * patch.counts[TRIANGLES]):
+        edge, edges = 3 * patch.triangles[slot // 3] + slot % 3, patch.saved_edges
+        edges[slot, 0], edges[slot, 1] = mesh.origin[edge], mesh.twin[edge]
+        edges[slot, 2] = mesh.wall[edge]
+    for kind in (SITES, TRIANGLES):
+        patch.counts[_SAVED + kind], patch.counts[_BEFORE + kind] = (
+            patch.counts[kind],
+            mesh.counts[kind],
+        )
+
+
+@inline
+def _grow(state: Labelled, patch: Patch, edge: int) -> None:
+    """Take in the triangle across an edge and the site at its tail, if there is room."""
+    mesh, site = state.mesh, tail(state.mesh, edge)
+    if mesh.twin[edge] != NONE and patch.counts[TRIANGLES] < _MOST_TRIANGLES:
+        add_triangle(patch, triangle_of(opposite(mesh, edge)))
+    if (
+        patch.has_site[site]
+        or state.sites.chain[site] == PINNED
+        or patch.counts[SITES] == _MOST_SITES
+    ):
+        return
+    spoke = first = first_spoke(mesh, site)
+    while spoke != NONE:
+        if patch.counts[TRIANGLES] == _MOST_TRIANGLES:
+            return
+        add_triangle(patch, triangle_of(spoke))
+        spoke = next_spoke(mesh, spoke, first)
+    add_site(patch, site)
+
+
+@subroutine
+def undo(state: Labelled, patch: Patch) -> None:
+    mesh, saved, edges = state.mesh, patch.saved_sites, patch.saved_edges
+    _shrink(patch, patch.counts[_SAVED + SITES], patch.counts[_SAVED + TRIANGLES])
+    mesh.counts[SITES], mesh.counts[TRIANGLES] = patch.counts[_BEFORE], patch.counts[_BEFORE + 1]
+    for member in range(patch.counts[SITES]):
+        site = patch.sites[member]
+        put_site(state, site, row(saved, member), saved[member, 2])
+        state.sites.size[site], state.sites.hint[site] = saved[member, 3], saved[member, 4]
+    for slot in range(3 * patch.counts[TRIANGLES]):
+        edge = 3 * patch.triangles[slot // 3] + slot % 3
+        mesh.origin[edge], mesh.leaving[edges[slot, 0]] = edges[slot, 0], edge
+        join(mesh, edge, index(edges[slot, 1]), index(edges[slot, 2]))

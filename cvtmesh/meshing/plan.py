@@ -1,0 +1,185 @@
+"""A planar graph as the mesher works on it: centred, scaled, and cut where edges are prescribed."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from cvtmesh.arrays import Bools, Floats, Ints
+from cvtmesh.cvt.labelled import PINNED, Chains, Labelled, Sites
+from cvtmesh.errors import GeometryError, place
+from cvtmesh.geometry.graph import Pairing, PlanarGraph, Stretch
+from cvtmesh.triangulation.constrained import FRAME, constrained
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Stops are places on chains, given as (chain, along) arrays sorted in that order."""
+
+    graph: PlanarGraph
+    centre: Floats
+    scale: float  # A power of two, which puts the graph within ±1.
+    whole: Bools  # Chain → whether it must stay one edge.
+    finest: Floats  # Chain → the least size that a narrow neck may force on it.
+
+    @classmethod
+    def of(cls, graph: PlanarGraph) -> "Plan":
+        drawn = np.concatenate([graph.vertices, *(s.points for s in graph.stretches.values())])
+        low, high = drawn.min(0), drawn.max(0)
+        scale = 2.0 ** math.ceil(math.log2(0.55 * max(high - low)))
+        count = len(graph.ends)
+        return cls(graph, (low + high) / 2, scale, np.zeros(count, bool), np.zeros(count))
+
+    def to_local(self, points: Floats) -> Floats:
+        return (points - self.centre) / self.scale
+
+    def to_user(self, points: Floats) -> Floats:
+        return points * self.scale + self.centre
+
+    @cached_property
+    def vertices(self) -> Floats:
+        return self.to_local(self.graph.vertices)
+
+    @cached_property
+    def chains(self) -> Chains:
+        stretches, counts = self.graph.stretches, np.full(len(self.whole) + 1, 2)
+        counts[0] = 0
+        for chain, stretch in stretches.items():
+            counts[chain + 1] = len(stretch.points)
+        start = counts.cumsum()
+        knots = np.zeros((start[-1], 3))
+        knots[start[:-1], :2] = self.vertices[self.graph.ends[:, 0]]
+        knots[start[1:] - 1, :2] = self.vertices[self.graph.ends[:, 1]]
+        knots[start[1:] - 1, 2] = 1
+        for chain, stretch in stretches.items():
+            own = knots[start[chain] : start[chain + 1]]
+            own[:, :2] = self.to_local(stretch.points)
+            behind = np.hypot(*np.diff(own[:, :2], axis=0).T).cumsum()
+            own[1:, 2] = behind / behind[-1]
+        return Chains(start, knots, self.whole)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        start, knots, _ = self.chains
+        first, second = knots[start[:-1]], knots[start[:-1] + 1]
+        return np.hypot(*(second - first)[:, :2].T) / second[:, 2]
+
+    @cached_property
+    def area(self) -> float:
+        start, knots, _ = self.chains
+        swept = knots[:-1, 0] * knots[1:, 1] - knots[1:, 0] * knots[:-1, 1]
+        swept[start[1:-1] - 1] = 0
+        return float(np.add.reduceat(swept, start[:-1])[self.graph.sides[:, 1] < 0].sum() / 2)
+
+    @property
+    def inner_knots(self) -> tuple[Ints, Floats]:
+        """The stops at which curved chains bend."""
+        start, knots, _ = self.chains
+        inner = np.flatnonzero((knots[:, 2] > 0) & (knots[:, 2] < 1))
+        return start.searchsorted(inner) - 1, knots[inner, 2]
+
+    def parameters(self, chain: int, along: Floats) -> Floats:
+        start, knots, _ = self.chains
+        known = knots[start[chain] : start[chain + 1], 2]
+        return np.interp(along, known, self.graph.stretches[chain].parameters)
+
+    def exact_points(self, chain: Ints, along: Floats) -> Floats:
+        """Stops in the user's coordinates, on the true curves."""
+        a, b = self.graph.vertices[self.graph.ends[chain].T]
+        points = a + along[:, None] * (b - a)
+        for curved, stretch in self.graph.stretches.items():
+            own = slice(*chain.searchsorted([curved, curved + 1]))
+            if own.stop > own.start:
+                points[own] = stretch.curve.at(self.parameters(curved, along[own]))
+        return points
+
+    def pieces(self, chain: Ints) -> tuple[Ints, Ints]:
+        """The segments between stops, which are numbered after the vertices, and their chains."""
+        ends = self.graph.ends
+        parents = np.arange(len(ends)).repeat(np.bincount(chain, minlength=len(ends)) + 1)
+        segments, stops = ends[parents], np.arange(len(chain))
+        segments[stops + chain, 1] = segments[stops + chain + 1, 0] = stops + len(self.vertices)
+        return segments, parents
+
+    def triangulated(
+        self, stops: Sites, points: Floats, rim: Ints | None = None, beside_rim: Ints | None = None
+    ) -> Labelled:
+        """The framed triangulation of the vertices, and of sliding and then free sites at `points`.
+
+        Edges in `rim` join free sites. Each is a wall of its own, numbered after the chains, and
+        has no region on its left.
+        """
+        segments, parents = self.pieces(stops.chain[stops.chain >= 0])
+        points, sides = np.concatenate([self.vertices, points]), self.graph.sides
+        if self.graph.stretches:
+            self._check_apart(points[segments])
+        if rim is not None and beside_rim is not None:
+            segments = np.concatenate([segments, rim])
+            parents = np.concatenate([parents, len(sides) + np.arange(len(rim))])
+            sides = np.concatenate([sides, np.column_stack([np.full(len(rim), -1), beside_rim])])
+        pinned = [Sites.of(np.full(len(fixed), PINNED)) for fixed in (self.vertices, FRAME)]
+        sites = Sites.joined(pinned[0], stops, pinned[1])
+        return Labelled(constrained(points, segments, parents, sides), sites, self.chains)
+
+    def _check_apart(self, chords: Floats) -> None:
+        """Chords of curves can cross where the curves do not, and that would crash Triangle."""
+        lines = shapely.linestrings(chords)
+        doubled = len(np.unique(np.sort(chords @ (1, 1j)), axis=0)) < len(chords)
+        if doubled or not shapely.is_simple(shapely.multilinestrings(lines)):
+            one, other = shapely.STRtree(lines).query(lines, "intersects")
+            clash = (one < other) & ~shapely.touches(lines[one], lines[other])
+            location = self.to_user(chords[one[clash.argmax()]].mean(0))
+            raise GeometryError(
+                f"the edges along a curve would cross other edges near {place(location)}; "
+                "give the curve more edges there",
+                location,
+            )
+
+    def cut(self, chain: Ints, along: Floats) -> tuple["Plan", Ints]:
+        """Pin a vertex at each stop. Returns the new plan, and the parent of each of its chains."""
+        graph = self.graph
+        ends, parents = self.pieces(chain)
+        vertices = np.concatenate([graph.vertices, self.exact_points(chain, along)])
+        first = parents.searchsorted(np.arange(len(graph.ends) + 1))
+        stretches = {}
+        for parent, stretch in graph.stretches.items():
+            own = along[slice(*chain.searchsorted([parent, parent + 1]))]
+            marks = self.parameters(parent, np.concatenate([[0], own, [1]]))
+            for child, span in enumerate(zip(marks, marks[1:], strict=False), first[parent]):
+                stretches[child] = _part(stretch, span, vertices[ends[child]])
+        graph = replace(
+            graph,
+            vertices=vertices,
+            ends=ends,
+            sides=graph.sides[parents],
+            labels=graph.labels[parents],
+            stretches=stretches,
+            pairings=tuple(_children(pairing, first) for pairing in graph.pairings),
+        )
+        whole, finest = self.whole[parents], self.finest[parents]
+        return replace(self, graph=graph, whole=whole, finest=finest), parents
+
+
+def _part(stretch: Stretch, span: tuple[float, float], ends: Floats) -> Stretch:
+    t = stretch.parameters
+    margin = 0.2 * np.abs(np.gradient(t))  # A knot next to a new end would make a tiny piece.
+    kept = (t > min(span) + margin) & (t < max(span) - margin)
+    return Stretch(
+        stretch.curve,
+        np.concatenate([span[:1], t[kept], span[1:]]),
+        np.concatenate([ends[:1], stretch.points[kept], ends[1:]]),
+    )
+
+
+def _children(pairing: Pairing, first: Ints) -> Pairing:
+    """The pairs of pieces of chains that were cut alike."""
+    one, other = pairing.chains.T
+    counts = first[one + 1] - first[one]
+    rank = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
+    opposed = pairing.opposed.repeat(counts)
+    image = first[other].repeat(counts) + np.where(opposed, counts.repeat(counts) - 1 - rank, rank)
+    return pairing._replace(
+        chains=np.column_stack([first[one].repeat(counts) + rank, image]), opposed=opposed
+    )
