@@ -4,6 +4,8 @@ import numpy as np
 
 from cvtmesh import Mesh
 
+MARKUP = """_</script><!--<img src=x onerror=alert(1)> "$title" $\\frac{$ &amp; é'"""
+
 
 def grid(nx=4, ny=4, *, width=1.0, height=1.0, origin=(0.0, 0.0)):
     """The points and right triangles of a rectangle. Point i·(ny + 1) + j is in column i."""

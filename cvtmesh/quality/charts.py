@@ -26,14 +26,17 @@ def histogram(name: str, values: Floats) -> str:
             f' stroke-width=".4"><title>{edges[level]:.4g} to {edges[level + 1]:.4g}:'
             f" {counts[level]:,}</title></rect>"
         )
-    labels = [f"{edges[level]:.3g}" for level in range(0, LEVELS + 1, LEVELS // 4)]
+    span = scale.high - scale.low
+    units = round(span / (10 if span > 5 else 0.1))  # The scale's ends are whole numbers of these.
+    parts = next((parts for parts in (6, 5, 4, 3) if 2 * units % parts == 0), 2)
+    labels = [f"{tick:.3g}" for tick in np.linspace(scale.low, scale.high, parts + 1)]
     labels[0] = "≤ " * bool(values.min() < scale.low - 1e-9) + labels[0]
     labels[-1] = "≥ " * bool(values.max() > scale.high + 1e-9) + labels[-1]
     rows = {
         (power - floor) / (decades - floor): f"{10 ** (power % 3)}{('', 'k', 'M', 'G')[power // 3]}"
         for power in range(decades + 1)
     }
-    columns = {number / 4: label for number, label in enumerate(labels)}
+    columns = {number / parts: label for number, label in enumerate(labels)}
     return _chart(MEASURES[name].label, "".join(bars), columns, rows)
 
 

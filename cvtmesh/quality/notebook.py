@@ -23,6 +23,7 @@ WIDTH, HEIGHT, MARGIN = 640, 440, 4  # In pixels.
 MOST_NODES = 36_000  # In the paths of one layer of a picture.
 MOST_KEYS = 8
 FINE = 4  # Paths are in whole units, so many to a pixel.
+GRIDS = [2**power for power in range(16)]  # In those units.
 
 
 def show_report(report: Report) -> str:
@@ -85,7 +86,7 @@ class Picture:
         parts, region = shapely.get_parts(list(regions.values()), return_index=True)
         rings, part = shapely.get_rings(parts, return_index=True)
         xy, ring = shapely.get_coordinates(rings, return_index=True)
-        for grid in 2 ** np.arange(16):
+        for grid in GRIDS:
             nodes = np.c_[ring, self._units(xy, grid)]
             nodes = nodes[np.r_[True, np.diff(nodes, axis=0).any(axis=1)]]
             nodes = nodes[np.bincount(nodes[:, 0])[nodes[:, 0]] > 3]
@@ -111,14 +112,14 @@ class Picture:
             f'<div><svg width="{self.width}" viewBox="0 0 {FINE * self.width} {FINE * self.height}"'
             ' style="max-width:100%;height:auto" fill-rule="evenodd" stroke-linecap="round"'
             f' stroke-linejoin="round">{"".join(self.layers)}</svg>'
-            f"<div>{' &ensp;'.join(self.keys)}</div><div>{caption}</div></div>"
+            f"<div>{' &#8194;'.join(self.keys)}</div><div>{caption}</div></div>"
         )
 
     def _add_segments(self, groups: list[Floats], width: float) -> None:
         if not groups:
             return
         colour = np.repeat(np.arange(len(groups)) % len(STROKES), list(map(len, groups)))
-        for grid in 2 ** np.arange(16):
+        for grid in GRIDS:
             ends = self._units(np.concatenate(groups), grid).reshape(-1, 4)
             rows = np.unique(np.c_[colour, ends], axis=0)
             if 2 * len(rows) <= MOST_NODES:
@@ -135,7 +136,7 @@ class Picture:
         for name, colour in zip(names[:MOST_KEYS], colours, strict=False):
             # Notebooks typeset what lies between dollar signs, except in <code>.
             sample = f'<span style="color:{colour}">{sign}</span>'
-            self.keys.append(f"{sample}&nbsp;<code>{escape(printable(name))}</code>")
+            self.keys.append(f"{sample}&#160;<code>{escape(printable(name))}</code>")
         if len(names) > MOST_KEYS:
             self.keys.append(f"and {len(names) - MOST_KEYS:,} more")
 

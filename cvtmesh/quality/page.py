@@ -9,7 +9,6 @@ from string import Template
 
 import numpy as np
 
-from cvtmesh.errors import place
 from cvtmesh.files import replacing
 from cvtmesh.quality import charts, text
 from cvtmesh.quality.defects import KINDS, counted
@@ -72,7 +71,7 @@ def _defects(report: Report) -> str:
             if defect.kind.endswith("triangles"):
                 target = f'data-triangle="{index}"'
             label = "–".join(f"#{i}" for i in np.ravel(index))
-            buttons.append(f"<button {target}><b>{label}</b><span>{place((x, y))}</span></button>")
+            buttons.append(f"<button {target}><b>{label}</b><em>({x:.8g}, {y:.8g})</em></button>")
         panels.append(_panel("defects", counted(defect.count, KINDS[defect.kind]), buttons))
     return "".join(panels)
 
@@ -89,7 +88,7 @@ def _triangle(entry: Triangle) -> str:
     return (
         f'<button data-triangle="{entry.number}"><b>{entry.shape:.3f}</b>'
         f"<span>{_prose(entry.cause)}</span>"
-        f"<small>#{entry.number} · {angles}° · {text.position(entry)}</small></button>"
+        f"<small>#{entry.number}</small><small>{angles}° at {text.position(entry)}</small></button>"
     )
 
 

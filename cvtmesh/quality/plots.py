@@ -163,7 +163,8 @@ def _draw_names(ax: Axes, lines: dict[str, Floats], xy: Floats, points: dict[str
         _add_lines(ax, np.concatenate(list(lines.values())), colors=each, linewidths=1.5)
     if points:
         each = to_rgba_array(dots).repeat([np.size(some) for some in points.values()], axis=0)
-        ax.scatter(*xy[np.hstack(list(points.values()))].T, c=each, s=20, zorder=3)
+        x, y = xy[np.hstack(list(points.values()))].T
+        ax.scatter(x, y, c=each, s=20, zorder=3)
     return _keys(lines, (Line2D([], [], color=c, linewidth=2) for c in strokes)) + _keys(
         points, (Line2D([], [], color=c, marker="o", linestyle="") for c in dots)
     )
@@ -184,8 +185,9 @@ def _finished(ax: Axes, keys: Keys) -> Axes:
     ax.autoscale_view()
     if keys:
         labels, samples = zip(*keys, strict=True)
-        placed = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 4, "frameon": False}
-        legend = ax.legend(samples, ["name"] * len(keys), fontsize="small", **placed)
+        legend = ax.legend(
+            samples, ["name"] * len(keys), loc=(0, 1.01), ncols=4, frameon=False, fontsize="small"
+        )
         # Set afterwards, or matplotlib would read a leading "_" as hidden and "$" as mathematics.
         for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set(text=printable(label), parse_math=False, usetex=False)

@@ -11,7 +11,7 @@ from cvtmesh.jit import kernel
 
 
 def png(rings: Floats, levels: Ints, colours: list[str], width: int, height: int) -> bytes:
-    """Fill (m, k, 2) polygons, given in pixels. Where several share a pixel, the lowest level wins."""
+    """Fill (m, k, 2) polygons, given in pixels. In a shared pixel, the lowest level wins."""
     image = np.full((height, width), len(colours), np.uint8)
     _fill(np.ascontiguousarray(rings), levels.astype(np.uint8), image)
     chunks = {

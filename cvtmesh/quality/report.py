@@ -116,10 +116,9 @@ class Report:
 
     def worst(self, count: int = 10, *, forced: bool | None = None) -> list[Triangle]:
         """The worst triangles, worst first: all, or only those that are or are not forced."""
-        # Twice the scaled Jacobian is less than the shape only where curved edges distort.
-        score = np.minimum(self.shape, 2 * self.scaled_jacobian)
+        score = self._score
         if forced is not None:
-            score[self.forced != forced] = np.inf
+            score = np.where(self.forced == forced, score, np.inf)
         count = min(count, int(np.count_nonzero(score < np.inf)))
         if count <= 0:
             return []
@@ -135,7 +134,7 @@ class Report:
         max_angle: float | None = None,
         min_shape: float | None = None,
     ) -> list[str]:
-        """A message for each kind of defect, and each limit that is broken. None means a pass."""
+        """A message for each kind of defect, and each limit that is broken; empty for a pass."""
         limits = [
             ("min_angle", min_angle, -1, "an angle below {:g} degrees", self.min_angle),
             ("max_angle", max_angle, +1, "an angle above {:g} degrees", self.max_angle),
@@ -181,8 +180,13 @@ class Report:
         return Report, (self.mesh,)  # Measuring again is quicker than sending the measures.
 
     @cached_property
+    def _score(self) -> Floats:
+        """The shape, but for triangles that are inverted, or that curved edges distort."""
+        return np.minimum(self.shape, 2 * self.scaled_jacobian)
+
+    @cached_property
     def _wedges(self) -> Corners:
-        return find_corners(self.topology, np.minimum(self.shape, 2 * self.scaled_jacobian))
+        return find_corners(self.topology, self._score)
 
     def _centre(self, triangle: int | np.integer) -> Point:
         x, y = self._points[self._corners[triangle]].mean(axis=0).tolist()
@@ -198,7 +202,7 @@ class Report:
         corner = f"{self._wedges.angle[t]:.3g} deg corner"
         if self.area[t] <= 0:
             return "inverted" if self.area[t] else "flat"
-        if 2 * self.scaled_jacobian[t] < self.shape[t]:
+        if self._score[t] < self.shape[t]:
             return f"{'folded' if self.scaled_jacobian[t] < 0 else 'distorted'} by a curved edge"
         if self.forced[t]:
             return f"forced by a {corner}"

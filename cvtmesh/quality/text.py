@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from cvtmesh.arrays import Point
 from cvtmesh.quality.defects import counted
 from cvtmesh.quality.measures import MEASURES
 
@@ -28,7 +27,7 @@ VERDICTS = {
 
 def describe(report: "Report") -> str:
     summary = report.to_dict()
-    lines = [f"{summary['verdict'].upper()}: {headline(summary)}"]
+    lines = textwrap.wrap(f"{summary['verdict'].upper()}: {headline(summary)}", WIDTH)
     lines += [f"  {defect}" for defect in report.defects]
     lines += [line for fact in facts(summary) for line in textwrap.wrap(fact, WIDTH)]
     lines += ["", *_aligned(measure_table(summary))]
@@ -61,7 +60,10 @@ def printable(name: object, limit: int = 32) -> str:
 def headline(summary: Summary) -> str:
     defects = sum(defect["count"] for defect in summary["defects"])
     found = counted(defects, "defect") if defects else "No defects"
-    return f"{VERDICTS[summary['verdict']]}. {found}; angles {angles(summary['angle'])} deg."
+    words = f"{VERDICTS[summary['verdict']]}. {found}; angles {angles(summary['angle'])} deg."
+    worst = summary["worst"][0]
+    excused = worst["forced"] and worst["min_angle"] < 30 and not defects
+    return words + " A sharp corner forces the worst." * excused
 
 
 def facts(summary: Summary) -> list[str]:
@@ -118,7 +120,7 @@ def angles(extremes: dict[str, float]) -> str:
 
 def position(entry: "Triangle") -> str:
     """A triangle's centre, with just the digits that tell it from its neighbours."""
-    centre: Point = entry.centre
+    centre = entry.centre
     reach = max(math.dist(centre, corner) for corner in entry.corners)
     if not 1e-7 < reach < 1e7:
         return "({:.9g}, {:.9g})".format(*centre)

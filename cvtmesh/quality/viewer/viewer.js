@@ -67,12 +67,12 @@ function frame([left, bottom, right, top], margin) {
   const size = Math.max((right - left) / view.width, (top - bottom) / view.height) || extent / view.width;
   Object.assign(view, { x: (left + right) / 2, y: (bottom + top) / 2, scale: 1 / (size * margin) });
   wholeInView = false;
-  moved();
 }
 
 function fit() {
   frame([0, 0, ...mesh.span], 1.1);
   wholeInView = true;
+  moved();
 }
 
 function boundsOf(nodes) {
@@ -86,6 +86,7 @@ function boundsOf(nodes) {
 }
 
 const cornersOf = (t) => mesh.corners.subarray(3 * t, 3 * t + 3);
+const centreOf = (t) => [0, 1].map((axis) => cornersOf(t).reduce((sum, node) => sum + mesh.points[2 * node + axis], 0) / 3);
 
 // A square about a place, of the size of the nearest triangle.
 function surroundings([x, y]) {
@@ -120,6 +121,7 @@ function goTo(button) {
   if (triangle) {
     chosen = { triangle: Number(triangle) };
     frame(boundsOf(cornersOf(chosen.triangle)), 7);
+    [view.x, view.y] = centreOf(chosen.triangle);
   } else if (line) {
     const nodes = mesh.lines.subarray(3 * mesh.lineEnds[line], 3 * mesh.lineEnds[Number(line) + 1]);
     chosen = null;
@@ -128,6 +130,7 @@ function goTo(button) {
     chosen = { place: [x - mesh.origin[0], y - mesh.origin[1]] };
     frame(surroundings(chosen.place), 7);
   }
+  moved();
 }
 
 function hover(event) {
@@ -139,8 +142,8 @@ function hover(event) {
   const [left, bottom, right, top] = boundsOf(cornersOf(hovered));
   const size = Math.max(right - left, top - bottom) || extent;
   const decimals = Math.min(Math.max(2 - Math.floor(Math.log10(size)), 0), 100);
-  const centre = (axis) => cornersOf(hovered).reduce((sum, node) => sum + mesh.points[2 * node + axis] / 3, mesh.origin[axis]);
-  const rows = [["triangle", `#${hovered}`], ["at", `(${centre(0).toFixed(decimals)}, ${centre(1).toFixed(decimals)})`]];
+  const centre = centreOf(hovered).map((offset, axis) => (mesh.origin[axis] + offset).toFixed(decimals));
+  const rows = [["triangle", `#${hovered}`], ["at", `(${centre.join(", ")})`]];
   if (mesh.region[hovered] >= 0) rows.push(["region", mesh.regions.names[mesh.region[hovered]]]);
   for (const [name, { label, decimals }] of Object.entries(mesh.measures))
     rows.push([label, mesh[name][hovered].toFixed(mesh[name][hovered] < 10 ? decimals : 1)]);
