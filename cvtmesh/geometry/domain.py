@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
@@ -21,6 +21,9 @@ from cvtmesh.geometry.plane import to_xy
 from cvtmesh.geometry.shapes import as_shape, is_geojson, polygon_strokes
 from cvtmesh.geometry.sources import read_boundaries, read_line, read_places
 from cvtmesh.geometry.strokes import Strokes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Named = Mapping[str, Any] | None
 Pairs = Iterable[tuple[str, str]] | None
@@ -130,6 +133,17 @@ class Domain:
             return shapely.Point(xy[0]) if len(xy) == 1 else shapely.MultiPoint(xy)
         known = [*graph.region_names, *graph.boundary_names, *graph.named_points]
         raise InputError(f"the domain has nothing named {name!r}; its names are {_listed(known)}")
+
+    def plot(self, ax: "Axes | None" = None, *, legend: bool = True) -> "Axes":
+        """Draw the regions, and the named boundaries, lines and points."""
+        from cvtmesh.quality.plots import plot_domain
+
+        return plot_domain(self, ax, legend=legend)
+
+    def _repr_html_(self) -> str:
+        from cvtmesh.quality.notebook import show_domain
+
+        return show_domain(self)
 
     def __repr__(self) -> str:
         graph = self.graph

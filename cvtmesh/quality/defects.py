@@ -7,6 +7,7 @@ import numpy as np
 
 from cvtmesh.arrays import NONE, Floats, Ints
 from cvtmesh.errors import place
+from cvtmesh.geometry.naming import REST
 from cvtmesh.quality.measures import Measures
 from cvtmesh.quality.outline import Outline
 from cvtmesh.quality.topology import Topology, named_edges
@@ -21,7 +22,6 @@ KINDS = {
     "non_manifold_edges": "non-manifold edge",
     "overlaps": "overlap",
 }
-CATCH_ALL = "boundary"  # What is left of an outline is called this, so it names no crack.
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,8 @@ def find_defects(
         used[midsides] = True
     unused = np.flatnonzero(~used)
 
-    faces = {name: edges for name, edges in boundaries.items() if name != CATCH_ALL}
+    # The name that the rest of an outline gets says nothing of a crack.
+    faces = {name: edges for name, edges in boundaries.items() if name != REST}
     outline = Outline(topology, named_edges(faces))
     duplicates, crack, hanging, overlaps = outline.contacts()
     if not (tangled or len(hanging) or len(overlaps)):
