@@ -19,6 +19,7 @@ _HOMES = {
     "Outline": "geometry.shapes",
     "Rectangle": "geometry.shapes",
     "Mesh": "mesh",
+    "read_mesh": "mesh",
     "SizeMap": "geometry.size_map",
     "adapt": "meshing.adapt",
     "generate": "meshing.generate",

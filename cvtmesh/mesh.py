@@ -1,5 +1,7 @@
 """A triangle mesh with its names."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -9,16 +11,23 @@ from cvtmesh.arrays import Floats, Ints
 from cvtmesh.convergence import Convergence
 
 if TYPE_CHECKING:
+    import meshio
+    import skfem
     from matplotlib.axes import Axes
 
     from cvtmesh.geometry.domain import Domain
     from cvtmesh.quality.report import Report
     from cvtmesh.tessellation.result import Tessellation
 
+_WRITTEN_MEASURES = ("shape", "min_angle", "max_angle")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Mesh:
-    """Points, anticlockwise triangles, and the names of their parts."""
+    """Points, anticlockwise triangles, and the names of their parts.
+
+    Methods import what they need when called, so that start-up stays short.
+    """
 
     points: Floats  # (n, 2)
     triangles: Ints  # (m, 3), or (m, 6) at order 2
@@ -33,6 +42,73 @@ class Mesh:
     crs: str | None = None
     domain: "Domain | None" = None
     options: dict[str, Any] = field(default_factory=dict)  # What `generate` was given, but sizes.
+    numbers: dict[str, int] = field(default_factory=dict)  # Names' numbers, for `write` to keep.
+    cracks: tuple[str, ...] = ()  # The domain's lines that have been split, in order.
+
+    @property
+    def order(self) -> int:
+        """2 if the triangles have mid-side nodes, or else 1."""
+        return 2 if self.triangles.shape[-1] == 6 else 1
+
+    def __repr__(self) -> str:
+        parts = [f"{len(self.triangles)} triangles of order {self.order}"]
+        parts.append(f"{len(self.points)} points")
+        for kind in ("regions", "boundaries", "named_points"):
+            if names := list(getattr(self, kind)):
+                parts.append(f"{kind} {names}" if len(names) <= 8 else f"{len(names)} {kind}")
+        return f"<Mesh: {', '.join(parts)}>"
+
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        point_data: Mapping[str, ArrayLike] | None = None,
+        cell_data: Mapping[str, ArrayLike] | None = None,
+        binary: bool | None = None,
+        quality: bool = False,
+        version: str | None = None,
+        plane: str | None = None,
+    ) -> dict[str, int]:
+        """Write the format that the suffix names, and return each name's number in the file.
+
+        `point_data` and `cell_data` are written beside the mesh's own, and `quality` adds each
+        triangle's shape and least and greatest angles. A .msh file's `version` is "2.2" or "4.1",
+        and an .inp file's `plane` is "stress" or "strain". A failure leaves any old file as it was.
+        """
+        from cvtmesh.formats.meshes.writing import write
+
+        report = self.quality() if quality else None
+        cells = {name: getattr(report, name) for name in _WRITTEN_MEASURES if report is not None}
+        cells |= cell_data or {}
+        return write(self, path, point_data or {}, cells, binary, version=version, plane=plane)
+
+    def to_meshio(self) -> "meshio.Mesh":
+        """As meshio's mesh, with the names both as sets and as Gmsh's physical groups."""
+        from cvtmesh.formats.meshes.memory import to_meshio
+
+        return to_meshio(self)
+
+    def to_skfem(self) -> "skfem.MeshTri1":
+        """As scikit-fem's mesh, with named subdomains and boundaries, interfaces included."""
+        from cvtmesh.formats.meshes.memory import to_skfem
+
+        return to_skfem(self)
+
+    def split(self, name: str) -> "Mesh":
+        """Open an embedded line or interface into a crack, with faces `name_left` and `name_right`.
+
+        Its nodes are doubled, except at tips inside the domain. New nodes come last, and row k of
+        one face is row k of the other, reversed.
+        """
+        from cvtmesh.cracks import split
+
+        return split(self, name)
+
+    def renumbered(self) -> "Mesh":
+        """The same mesh in reverse Cuthill–McKee order, for a small bandwidth."""
+        from cvtmesh.renumbering import renumbered
+
+        return renumbered(self)
 
     def quality(self) -> "Report":
         """Whether this mesh is fit to solve on, where it is worst, and why."""
@@ -65,3 +141,13 @@ class Mesh:
         from cvtmesh.tessellation.dual import dual
 
         return dual(self)
+
+
+def read_mesh(path: str | os.PathLike[str]) -> Mesh:
+    """Read a planar triangle mesh, with its names and data, in any format that meshio knows.
+
+    Faulty triangles are kept as they are, for `quality` to report.
+    """
+    from cvtmesh.formats.meshes.reading import read
+
+    return Mesh(**read(path))

@@ -1,0 +1,156 @@
+"""Abaqus and CalculiX input. A boundary is both a node set, to hold, and a surface, to load.
+
+meshio reads neither plane elements nor surfaces, so the cards are read here.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import meshio
+import numpy as np
+
+from cvtmesh.errors import InputError
+from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
+from cvtmesh.formats.meshes.contents import Contents, positions, refuse_cells
+from cvtmesh.formats.meshes.tagged import Tagged
+from cvtmesh.formats.meshes.text import append, insert_after
+from cvtmesh.sides import named_sides, side_nodes
+
+_DIGITS = 13  # CalculiX reads 20 characters of a number, and drops the rest.
+_TRIANGLES = re.compile(r"(CP[SE]G?|[CD]?C?G?AX|DC2D|AC2D|M3D|R3D|D?S|STRI)[36]5?[A-Z]*")
+_LINES = re.compile(r"(T[23]D[23]|B[23][123])[A-Z]*")
+
+Rows = list[list[str]]
+
+
+def write(path: Path, tagged: Tagged, binary: bool, *, plane: str) -> None:
+    mesh = meshio.Mesh(
+        tagged.rounded_points(_DIGITS),
+        [(tagged.blocks[0].type, tagged.mesh.triangles)],
+        cell_sets={group.spelling: [group.members] for group in tagged.of(TRIANGLE)},
+        point_sets={g.spelling: np.unique(g.members) for g in tagged.of(EDGE) + tagged.of(POINT)},
+    )
+    mesh.cells[0].type = f"{'CPS' if plane == 'stress' else 'CPE'}{3 * tagged.mesh.order}"
+    meshio.abaqus.write(path, mesh, float_fmt=f".{_DIGITS - 1}e", translate_cell_names=False)
+    sides = named_sides(tagged.mesh.triangles, tagged.mesh.boundaries)
+    surfaces = "".join(
+        f"*SURFACE, NAME={group.spelling}, TYPE=ELEMENT\n"
+        + "".join(f"{side // 3 + 1}, S{side % 3 + 1}\n" for side in sides[group.name].tolist())
+        for group in tagged.of(EDGE)
+    )
+    append(path, surfaces)
+    # A deck has no last card, so only a legend at its top can show that it was cut short.
+    legend = tagged.legend("** {}", spelled=True)
+    insert_after(path, b"", f"** The elements are in plane {plane}.\n{legend}".encode())
+
+
+def read(path: Path) -> Contents:
+    deck = _Deck()
+    for keyword, options, rows in _cards(path):
+        if keyword == "NODE":
+            deck.nodes += rows
+            deck.extend("NSET", options.get("NSET"), [row[:1] for row in rows])
+        elif keyword == "ELEMENT":
+            deck.add_elements(options["TYPE"].upper(), rows)
+            deck.extend("ELSET", options.get("ELSET"), [row[:1] for row in rows])
+        elif keyword in ("NSET", "ELSET"):
+            deck.extend(keyword, options[keyword], rows, generate="GENERATE" in options)
+        elif keyword == "SURFACE" and options.get("TYPE", "ELEMENT").upper() == "ELEMENT":
+            deck.add_surface(options["NAME"], rows)
+        elif keyword == "INSTANCE" and any(float(x) for row in rows for x in row):
+            raise InputError("it moves a part into place; export the assembly without parts")
+    contents = deck.contents().with_legend(path.read_bytes())
+    if absent := [name for key, name in contents.names.items() if key not in contents.groups]:
+        raise InputError(f"it lacks {absent[0]!r}, which its comments list; was it cut short?")
+    return contents
+
+
+def _cards(path: Path) -> Iterator[tuple[str, dict[str, str], Rows]]:
+    """Each keyword, with its options and its rows of fields."""
+    text = re.sub(r"(?m)^ *\*\*.*", "", _with_includes(path))
+    for card in re.split(r"(?m)^ *\*", text)[1:]:
+        heading, *rest = card.splitlines()
+        keyword, *options = (part.partition("=") for part in heading.split(","))
+        rows = [line.replace(",", " ").split() for line in rest]
+        settings = {key.strip().upper(): value.strip(' \t"') for key, _, value in options}
+        yield keyword[0].strip().upper(), settings, [row for row in rows if row]
+
+
+def _with_includes(path: Path, within: tuple[Path, ...] = ()) -> str:
+    if path.resolve() in within or not path.is_file():
+        raise InputError(f"it includes {path.name}, which is missing or includes itself")
+    return re.sub(
+        r'(?im)^ *\*INCLUDE *, *INPUT *= *"?([^"\n]*)"?',
+        lambda found: _with_includes(path.parent / found[1].strip(), (*within, path.resolve())),
+        path.read_text(encoding="utf-8", errors="replace"),
+    )
+
+
+class _Deck:
+    """The cards so far, with nodes and elements under the file's own numbers."""
+
+    def __init__(self) -> None:
+        self.nodes: Rows = []
+        self.elements: dict[int, Rows] = {TRIANGLE: [], EDGE: []}
+        self.sets: dict[tuple[str, str], list[int]] = defaultdict(list)
+        self.spellings: dict[str, str] = {}  # Names are known in any case, by the first seen.
+
+    def name(self, given: str) -> str:
+        return self.spellings.setdefault(given.upper(), given)
+
+    def add_elements(self, kind: str, rows: Rows) -> None:
+        if not (_TRIANGLES.fullmatch(kind) or _LINES.fullmatch(kind)):
+            refuse_cells(kind)
+        self.elements[EDGE if _LINES.fullmatch(kind) else TRIANGLE] += rows
+
+    def members(self, kind: str, field: str) -> list[int]:
+        """A field is a number, or the name of an earlier set."""
+        if field.isdigit():
+            return [int(field)]
+        if (key := (kind, self.name(field))) not in self.sets:
+            raise InputError(f"it uses the set {field!r} without defining it")
+        return self.sets[key]
+
+    def extend(self, kind: str, name: str | None, rows: Rows, generate: bool = False) -> None:
+        if name is None:
+            return
+        found = self.sets[kind, self.name(name)]
+        if not generate:
+            found += {k: None for row in rows for f in row for k in self.members(kind, f)}
+            return
+        for first, last, *step in ([*map(int, row)] for row in rows):
+            run = range(first, last + 1, *step)
+            if len(run) > len(self.nodes) + sum(map(len, self.elements.values())):
+                raise InputError(f"the set {name!r} is larger than the mesh")
+            found += run
+
+    def add_surface(self, name: str, rows: Rows) -> None:
+        for elements, *face in rows:
+            if face and re.fullmatch("[SE][123]", face[0].upper()):  # Not a shell's top or bottom.
+                corner = int(face[0][1]) - 1
+                sides = [3 * serial + corner for serial in self.members("ELSET", elements)]
+                self.sets["SURFACE", self.name(name)] += sides
+
+    def contents(self) -> Contents:
+        nodes = np.array([[*row, "0"][:4] for row in self.nodes], dtype=float).reshape(-1, 4)
+        table = np.array(self.elements[TRIANGLE] or np.empty((0, 4)), dtype=int)
+        lines = np.array([[row[0], row[1], row[-1]] for row in self.elements[EDGE]], dtype=int)
+        ends = {serial: (a, b) for serial, a, b in lines.tolist()}
+        node_at, triangle_at = positions(nodes[:, 0], "node"), positions(table[:, 0], "element")
+        contents = Contents(nodes[:, 1:], node_at(table[:, 1:]))
+        for (kind, name), serials in self.sets.items():
+            if kind == "SURFACE":
+                elements, corners = np.divmod(np.array(serials, dtype=int), 3)
+                sides = 3 * triangle_at(elements) + corners
+                contents.groups[EDGE, name] = side_nodes(contents.triangles, sides)
+            elif kind == "ELSET":
+                if inner := [serial for serial in serials if serial not in ends]:
+                    contents.groups[TRIANGLE, name] = np.unique(triangle_at(inner))
+                if edges := [ends[serial] for serial in serials if serial in ends]:
+                    contents.groups[EDGE, name] = node_at(edges)
+        for (kind, name), serials in self.sets.items():
+            if kind == "NSET" and not {(EDGE, name), (TRIANGLE, name)} & contents.groups.keys():
+                contents.groups[POINT, name] = np.unique(node_at(serials))
+        return contents

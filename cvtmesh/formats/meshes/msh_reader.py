@@ -1,0 +1,271 @@
+"""Reading Gmsh's MSH 2, 4.1 and 4.2, as text or binary.
+
+meshio cannot read 4.2, nor 4.1 with cells outside every group; it takes data arrays by position
+rather than by tag; and its time goes with the square of the number of groups.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import meshio
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cvtmesh.arrays import Floats, Ints
+from cvtmesh.errors import InputError
+from cvtmesh.formats.meshes import general
+from cvtmesh.formats.meshes.catalogue import EDGE, TRIANGLE
+from cvtmesh.formats.meshes.contents import (
+    Contents,
+    Key,
+    group_by,
+    join,
+    positions,
+    refuse_cells,
+)
+from cvtmesh.formats.meshes.tagged import CELL_TYPES, Data, unused_name
+
+INT, SIZE, REAL = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.float64)
+_SHAPES = {meshio.gmsh.meshio_to_gmsh_type[name]: shape for shape, name in CELL_TYPES.items()}
+
+Lookup = Callable[[ArrayLike], Ints]
+Groups = dict[tuple[int, int], list[int]]  # An entity's dimension and tag, to its physical groups.
+
+
+class _Elements(NamedTuple):
+    dimension: int
+    serials: Ints
+    entities: Ints
+    physicals: Ints  # Zero in version 4, where they belong to the entities.
+    nodes: Ints
+
+
+class _Numbers:
+    """A section's numbers, taken in order."""
+
+    def __init__(self, body: bytes, binary: bool) -> None:
+        self.binary, self.at = binary, 0
+        self.source = (
+            np.frombuffer(body, np.uint8) if binary else np.array(body.split(), dtype=REAL)
+        )
+
+    def take(self, dtype: np.dtype[Any], count: int) -> NDArray[Any]:
+        start, self.at = self.at, self.at + count * (dtype.itemsize if self.binary else 1)
+        if not start <= self.at <= len(self.source):
+            raise InputError("a section is shorter than it says")
+        run = self.source[start : self.at]
+        return run.view(dtype) if self.binary else run.astype(dtype)
+
+    def few(self, dtype: np.dtype[Any], count: int) -> list[int]:
+        return list(self.take(dtype, count).tolist())
+
+    def counted(self, dtype: np.dtype[Any], width: int = 1) -> NDArray[Any]:
+        return self.take(dtype, self.few(SIZE, 1)[0] * width)
+
+    def tagged_rows(self, count: int, width: int) -> tuple[Ints, Floats]:
+        if self.binary:
+            rows = self.take(np.dtype([("tag", INT), ("values", REAL, (width,))]), count)
+            return rows["tag"], rows["values"]
+        rows = self.take(REAL, count * (width + 1)).reshape(count, width + 1)
+        return rows[:, 0], rows[:, 1:]
+
+
+def read(path: Path) -> Contents:
+    text = path.read_bytes()
+    if text.lstrip().startswith(b"("):
+        return general.read(path)  # ANSYS uses the same suffix.
+    sections = _sections(text)
+    if absent := [name for name in ("MeshFormat", "Nodes", "Elements") if name not in sections]:
+        raise InputError(f"it has no ${absent[0]} section")
+    label, mode, size = sections["MeshFormat"][0].split()[:3]
+    version, binary = float(label), mode == b"1"
+    if version == 4.0:
+        return Contents.of(meshio.gmsh.read(path))
+    if not (2 <= version < 3 or version in (4.1, 4.2)) or "PartitionedEntities" in sections:
+        raise InputError("only MSH 2 to 4.2 are read, unpartitioned; save it with -format msh22")
+    if binary and (size != b"8" or np.array(1, INT).tobytes() not in sections["MeshFormat"][0]):
+        raise InputError("it is binary from another kind of machine; save it as text")
+    contents = _assemble(sections, version, binary)
+    for body in sections["PhysicalNames"]:
+        for dimension, number, name in re.findall(rb'(\d) +(\d+) +"(.*)"', body):
+            contents.names[int(dimension), int(number)] = name.decode(errors="replace")
+    return contents.with_legend(b"".join(sections["Comments"]))
+
+
+def _sections(text: bytes) -> dict[str, list[bytes]]:
+    sections, at, opening = defaultdict(list), 0, re.compile(rb"\$(\w+)[ \r]*\n")
+    while found := opening.search(text, at):
+        name, end = found[1].decode(), text.find(b"$End" + found[1], found.end())
+        if end < 0:
+            raise InputError(f"it ends within its ${name} section")
+        sections[name].append(text[found.end() : end])
+        at = end + 1
+    return sections
+
+
+def _assemble(sections: dict[str, list[bytes]], version: float, binary: bool) -> Contents:
+    old = version < 3
+    serials, points = (_nodes_2 if old else _nodes_4)(sections["Nodes"][0], binary)
+    node_at = positions(serials, "node")
+    blocks = list((_elements_2 if old else _elements_4)(sections["Elements"][0], binary))
+    physicals: Groups = defaultdict(list)
+    for body in sections["Entities"]:
+        physicals |= _entities(_Numbers(body, binary), version)
+    contents = Contents(points, np.zeros((0, 3), dtype=int))
+    parts: dict[Key, list[Ints]] = defaultdict(list)
+    for dimension in {block.dimension for block in blocks}:
+        columns = zip(*(block[1:] for block in blocks if block.dimension == dimension), strict=True)
+        cells = _Elements(dimension, *(join(list(column)) for column in columns))
+        members = node_at(cells.nodes) if dimension else node_at(cells.nodes[:, 0])
+        if dimension == TRIANGLE:
+            kept, cell_at = np.unique(_originals(cells), return_inverse=True)
+            contents.triangles, members = members[kept], cell_at
+            contents.cell_data = _views(sections["ElementData"], binary, cells.serials[kept])
+        for number, rows in group_by(cells.physicals).items():
+            parts[dimension, number].append(members[rows])
+            for entity in np.unique(cells.entities[rows]).tolist():
+                physicals[dimension, entity].append(number)
+        for entity, rows in ({} if old else group_by(cells.entities)).items():
+            for number in physicals[dimension, entity]:
+                parts[dimension, abs(number)].append(members[rows])
+    contents.groups = {key: np.concatenate(runs) for key, runs in parts.items()}
+    contents.point_data = _views(sections["NodeData"], binary, serials)
+    for body in sections["Periodic"]:
+        contents.periodic = _periodic(body, old, binary, physicals, node_at)
+    return contents
+
+
+def _nodes_2(body: bytes, binary: bool) -> tuple[Ints, Floats]:
+    count, _, rest = body.partition(b"\n")
+    return _Numbers(rest, binary).tagged_rows(int(count), 3)
+
+
+def _nodes_4(body: bytes, binary: bool) -> tuple[Ints, Floats]:
+    numbers, serials, points = _Numbers(body, binary), [], []
+    for _ in range(numbers.few(SIZE, 4)[0]):
+        dimension, _, parametric = numbers.few(INT, 3)
+        serials.append(numbers.counted(SIZE))
+        width = 3 + dimension * parametric
+        points.append(numbers.take(REAL, len(serials[-1]) * width).reshape(-1, width)[:, :3])
+    return np.concatenate(serials), np.concatenate(points)
+
+
+def _shape(code: int) -> tuple[int, int]:
+    if code not in _SHAPES:
+        refuse_cells(meshio.gmsh.gmsh_to_meshio_type.get(code, f"type {code}"))
+    return _SHAPES[code]
+
+
+def _elements_2(body: bytes, binary: bool) -> Iterator[_Elements]:
+    heading, _, rest = body.partition(b"\n")
+    numbers, left = _Numbers(rest, binary), int(heading)
+    while left > 0:
+        start = numbers.at
+        head = numbers.few(INT, 3)
+        code, count, tags = head if binary else (head[1], 1, head[2])
+        dimension, width = _shape(code)
+        size = (1 if binary else 3) + tags + width
+        if count == 1:  # Each element has its own heading: take the run that shares this one.
+            numbers.at = start
+            rows = _run(numbers, size + 3 * binary, slice(0, 3) if binary else slice(1, 3), left)
+            rows = rows[:, 3:] if binary else np.delete(rows, [1, 2], axis=1)
+        else:
+            rows = numbers.take(INT, count * size).reshape(count, size)
+        labels = np.pad(rows[:, 1 : 1 + min(tags, 2)], ((0, 0), (0, 2)))
+        yield _Elements(dimension, rows[:, 0], labels[:, 1], labels[:, 0], rows[:, -width:])
+        left -= len(rows)
+
+
+def _run(numbers: _Numbers, size: int, heading: slice, most: int) -> Ints:
+    """The rows from here on that have the same heading, found by doubling."""
+    if size < 4:
+        raise InputError("an element has a negative number of tags")
+    step = size * (INT.itemsize if numbers.binary else 1)
+    start, count = numbers.at, 1
+    most = max(1, min(most, (len(numbers.source) - start) // step))
+    while True:
+        numbers.at, count = start, min(2 * count, most)
+        rows = numbers.take(INT, count * size).reshape(count, size)
+        alike = int(np.argmin(np.append((rows[:, heading] == rows[0, heading]).all(axis=1), False)))
+        if alike < count or count == most:
+            numbers.at = start + alike * step
+            return rows[:alike]
+
+
+def _elements_4(body: bytes, binary: bool) -> Iterator[_Elements]:
+    numbers = _Numbers(body, binary)
+    for _ in range(numbers.few(SIZE, 4)[0]):
+        _, entity, code = numbers.few(INT, 3)
+        dimension, width = _shape(code)
+        rows = numbers.counted(SIZE, 1 + width).reshape(-1, 1 + width)
+        entities = np.full(len(rows), entity)
+        yield _Elements(dimension, rows[:, 0], entities, 0 * entities, rows[:, 1:])
+
+
+def _entities(numbers: _Numbers, version: float) -> Groups:
+    physicals = {}
+    for dimension, count in enumerate(numbers.few(SIZE, 4)):
+        for _ in range(count):
+            [entity] = numbers.few(INT, 1)
+            numbers.take(REAL, 6 if dimension else 3)  # Its box.
+            physicals[dimension, entity] = numbers.counted(INT).tolist()
+            if dimension:
+                numbers.counted(INT)  # What bounds it.
+            if dimension and version == 4.2:
+                numbers.counted(INT, 2)  # The dimension and tag of what is embedded in it.
+    return physicals
+
+
+def _originals(cells: _Elements) -> Ints:
+    """Each row's first copy: version 2 repeats an entity's cells for each group that it is in."""
+    rows = np.arange(len(cells.nodes))
+    pairs = np.unique(cells.entities.astype(SIZE) * 2**32 + cells.physicals)
+    if len(pairs) == len(np.unique(cells.entities)):
+        return rows
+    _, first, kind = np.unique(cells.nodes, axis=0, return_index=True, return_inverse=True)
+    original = first[kind.ravel()]
+    return np.where(cells.physicals[original] == cells.physicals, rows, original)
+
+
+def _periodic(
+    body: bytes, old: bool, binary: bool, physicals: Groups, node_at: Lookup
+) -> dict[tuple[Key, Key], Ints]:
+    """Matching nodes by pair of groups, each of which may have several curves."""
+    numbers = _Numbers(re.sub(rb"Affine.*", b"", body) if old else body, binary and not old)
+    parts: dict[tuple[Key, Key], list[Ints]] = defaultdict(list)
+    for _ in range(numbers.few(SIZE, 1)[0]):
+        dimension, image, source = numbers.few(INT, 3)
+        if not old:
+            numbers.counted(REAL)  # The affine map.
+        pairs = numbers.counted(SIZE, 2).reshape(-1, 2)[:, ::-1]
+        if dimension == EDGE and physicals[EDGE, source] and physicals[EDGE, image]:
+            key = (EDGE, physicals[EDGE, source][0]), (EDGE, physicals[EDGE, image][0])
+            parts[key].append(node_at(pairs))
+    return {key: _distinct(np.concatenate(runs)) for key, runs in parts.items()}
+
+
+def _distinct(rows: Ints) -> Ints:
+    return rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+
+
+def _views(bodies: list[bytes], binary: bool, serials: Ints) -> Data:
+    """The arrays' values at the given tags, NaN where they have none. Later steps get a suffix."""
+    data: Data = {}
+    for body in bodies:
+        headings = []
+        for _ in range(3):  # Strings, reals and integers, each counted.
+            count, _, body = body.partition(b"\n")
+            *heading, body = body.split(b"\n", int(count))
+            headings.append(heading)
+        step, width, rows = map(int, headings[2][:3])
+        tags, values = _Numbers(body, binary).tagged_rows(rows, width)
+        name = headings[0][0].decode().strip().strip('"') + (f"_{step}" if step else "")
+        _, here, there = np.intersect1d(serials, tags, return_indices=True)
+        if len(here):
+            array = np.full((len(serials), width), np.nan)
+            array[here] = values[there]
+            data[unused_name(name, data)] = array[:, 0] if width == 1 else array
+    return data

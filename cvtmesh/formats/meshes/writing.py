@@ -1,0 +1,163 @@
+"""From a mesh to a file: check that nothing would be lost, then call the format's writer."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cvtmesh.arrays import Ints
+from cvtmesh.errors import CvtmeshWarning, InputError, place
+from cvtmesh.files import replacing
+from cvtmesh.formats.meshes import catalogue
+from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE, Format
+from cvtmesh.formats.meshes.tagged import TAG, Data, Group, Tagged, members_by_dimension, number
+
+if TYPE_CHECKING:
+    from cvtmesh.mesh import Mesh
+
+Given = Mapping[str, ArrayLike]
+NOUNS = {POINT: "point", EDGE: "edge", TRIANGLE: "triangle"}
+
+
+def write(
+    mesh: "Mesh",
+    path: str | os.PathLike[str],
+    point_data: Given,
+    cell_data: Given,
+    binary: bool | None,
+    **options: str | float | None,
+) -> dict[str, int]:
+    """See `Mesh.write`."""
+    catalogue.check_writable(path, order=mesh.order, names=(), binary=binary, **options)
+    suffix = Path(path).suffix.lower()
+    kind = catalogue.FORMATS.get(suffix)
+    if (point_data or cell_data) and not (kind and "data" in kind.holds):
+        raise InputError(f"{suffix} files cannot hold data arrays; use .vtu, .msh, .xdmf or .exo")
+    if kind is None:
+        import_module("cvtmesh.quality.plots").save(mesh, path)
+        return {}
+    tagged = tag(mesh, kind, point_data, cell_data)
+    for dimension in NOUNS.keys() - kind.overlaps:
+        _refuse_overlaps(tagged, dimension, kind)
+    writer = import_module(f"{__package__}.{kind.module}")
+    binary = kind.binary[0] if binary is None else binary
+    with replacing(path) as draft:
+        writer.write(draft, tagged, binary, **catalogue.settle_options(kind, options))
+        for change in _changes(tagged, kind):  # Where warnings are errors, nothing is written.
+            warnings.warn(f"{Path(path).name}: {change}", CvtmeshWarning, stacklevel=3)
+    return {group.name: group.number for group in tagged.groups}
+
+
+def tag(mesh: "Mesh", kind: Format, point_data: Given, cell_data: Given) -> Tagged:
+    """Check the mesh and its data, and number and spell its names for a format."""
+    _check_indices(mesh)
+    parts = members_by_dimension(mesh)
+    if "points" not in kind.holds:
+        parts[POINT] = {}
+    spellings = catalogue.spell_all(kind, (name for named in parts.values() for name in named))
+    numbers = number(parts, mesh.numbers, one_numbering=kind.one_numbering)
+    groups = [
+        Group(name, spellings[name], dimension, numbers[name], named[name])
+        for dimension, named in parts.items()
+        for name in sorted(named, key=numbers.__getitem__)
+    ]
+    if "data" not in kind.holds:
+        return Tagged(mesh, groups, {}, {})
+    if TAG in (cell_data := {**mesh.cell_data, **cell_data}):
+        raise InputError(f"the cell array {TAG!r} holds the regions' numbers; rename yours")
+    return Tagged(
+        mesh,
+        groups,
+        _checked_data({**mesh.point_data, **point_data}, len(mesh.points), "point", kind),
+        _checked_data(cell_data, len(mesh.triangles), "triangle", kind),
+    )
+
+
+def _check_indices(mesh: "Mesh") -> None:
+    if mesh.points.shape[1:] != (2,) or not np.isfinite(mesh.points).all():
+        raise InputError("the mesh's points must be an (n, 2) array of finite numbers")
+    points = len(mesh.points)
+    _check_members("triangles", mesh.triangles, (3 * mesh.order,), points)
+    for named, shape, limit in (
+        (mesh.regions, (), len(mesh.triangles)),
+        (mesh.boundaries, (mesh.order + 1,), points),
+        (mesh.named_points, (), points),
+    ):
+        for name, members in named.items():
+            _check_members(repr(name), members, shape, limit)
+
+
+def _check_members(what: str, members: Ints, shape: tuple[int, ...], limit: int) -> None:
+    if not members.size:
+        raise InputError(f"the mesh has nothing in {what}")
+    fits = members.shape[1:] == shape and members.dtype.kind in "iu"
+    if not (fits and members.min() >= 0 and members.max() < limit):
+        raise InputError(f"{what} must be indices below {limit}, in the shape {(-1, *shape)}")
+
+
+def _checked_data(given: Given, rows: int, noun: str, kind: Format) -> Data:
+    spellings = catalogue.spell_all(kind, given)
+    return {spellings[name]: _checked_array(name, given[name], rows, noun) for name in given}
+
+
+def _checked_array(name: str, given: ArrayLike, rows: int, noun: str) -> NDArray[Any]:
+    wanted = f"{name!r} must have real numbers for each of {rows} {noun}s"
+    try:
+        values = np.asarray(given)
+    except ValueError as error:
+        raise InputError(f"{wanted}, in rows of one length") from error
+    if values.dtype.kind not in "biuf" or values.shape[:1] != (rows,) or not values.size:
+        raise InputError(f"{wanted}, not {values.dtype} in the shape {values.shape}")
+    values = values.astype(np.float64 if values.dtype.kind == "f" else np.int64, copy=False)
+    return values.reshape(rows) if values.size == rows else values.reshape(rows, -1)
+
+
+def _refuse_overlaps(tagged: Tagged, dimension: int, kind: Format) -> None:
+    groups, mesh = tagged.of(dimension), tagged.mesh
+    if len(groups) < 2:
+        return
+    members = np.concatenate([group.members for group in groups])
+    keys = (
+        np.sort(members[:, :2]) @ np.array([len(mesh.points), 1]) if members.ndim > 1 else members
+    )
+    owners = np.arange(len(groups)).repeat([len(group.members) for group in groups])
+    order = np.argsort(keys, kind="stable")
+    twice = np.flatnonzero((np.diff(keys[order]) == 0) & (np.diff(owners[order]) != 0))
+    if len(twice):
+        first, second = order[twice[0] : twice[0] + 2]
+        nodes = mesh.triangles[members[first]] if dimension == TRIANGLE else members[first]
+        where = place(mesh.points[nodes].reshape(-1, 2).mean(axis=0))
+        names = f"{groups[owners[first]].name!r} and {groups[owners[second]].name!r}"
+        raise InputError(
+            f"the {NOUNS[dimension]} at {where} is in both {names}, but readers of {kind.title} "
+            "files keep one name for it; remove one, or write .inp"
+        )
+
+
+def _changes(tagged: Tagged, kind: Format) -> list[str]:
+    """What the file lacks, or says differently."""
+    mesh = tagged.mesh
+    present = {
+        "regions": ("the regions", list(mesh.regions) if len(mesh.regions) > 1 else []),
+        "points": ("the points", list(mesh.named_points)),
+        "periodic": ("the periodic pairs", list(mesh.periodic)),
+        "data": ("the data arrays", [*mesh.point_data, *mesh.cell_data]),
+    }
+    changes = [
+        f"{kind.title} files have no place for {what} {_some(list(map(repr, names)))}"
+        for part, (what, names) in present.items()
+        if names and part not in kind.holds
+    ]
+    if renamed := [f"{g.name!r} as {g.spelling}" for g in tagged.groups if g.name != g.spelling]:
+        changes.append(f"solvers will see {_some(renamed)}")
+    return changes
+
+
+def _some(items: list[str], shown: int = 5) -> str:
+    rest = f" and {len(items) - shown} more" if len(items) > shown else ""
+    return ", ".join(items[:shown]) + rest

@@ -1,0 +1,44 @@
+"""XDMF as DOLFINx wants it: triangles, edges and points in a file each."""
+
+from pathlib import Path
+
+import meshio
+
+from cvtmesh.errors import InputError, require
+from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
+from cvtmesh.formats.meshes.contents import Contents
+from cvtmesh.formats.meshes.tagged import TAG, Tagged, split_components
+from cvtmesh.formats.meshes.text import append
+
+_ENDINGS = {TRIANGLE: "", EDGE: "_facets", POINT: "_points"}
+_WIDTHS = (2, 3, 6, 9)  # XDMF's vectors and tensors.
+
+
+def _file_of(path: Path, dimension: int) -> Path:
+    return path.with_stem(path.stem + _ENDINGS[dimension])
+
+
+def write(path: Path, tagged: Tagged, binary: bool) -> None:
+    if binary and ":" in path.name:
+        raise InputError(f"XDMF cannot refer to the data of {path.name}, which has a colon")
+    for block in tagged.blocks:
+        mesh = meshio.Mesh(tagged.mesh.points, [(block.type, block.cells)])
+        mesh.cell_data = {TAG: [block.tags]}  # DOLFINx takes the first array.
+        if block.dimension == TRIANGLE:
+            mesh.point_data = split_components(tagged.point_data, _WIDTHS)
+            for name, data in split_components(tagged.cell_data, _WIDTHS).items():
+                mesh.cell_data[name] = [data]
+        storage = "HDF" if binary else "XML"
+        meshio.xdmf.write(_file_of(path, block.dimension), mesh, storage, compression=None)
+    append(path, "\n" + tagged.legend("<!-- {} -->"))
+
+
+def read(path: Path) -> Contents:
+    require("h5py", "xdmf")
+    contents = Contents.of(meshio.xdmf.read(path)).with_legend(path.read_bytes())
+    # Only the files that this one speaks of: others may be left from an earlier mesh.
+    for dimension in {dimension for dimension, _ in contents.names} - {TRIANGLE}:
+        if not (companion := _file_of(path, dimension)).exists():
+            raise InputError(f"its companion {companion.name} is missing")
+        contents.groups |= Contents.of(meshio.xdmf.read(companion)).groups
+    return contents
