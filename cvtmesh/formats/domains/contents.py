@@ -77,7 +77,7 @@ def as_name(value: object) -> str | None:
         return None
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
-    printable = "".join(c if c.isprintable() else " " for c in str(value))
+    printable = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in str(value))
     return unicodedata.normalize("NFC", " ".join(printable.split())) or None
 
 

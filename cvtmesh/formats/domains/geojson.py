@@ -23,7 +23,7 @@ GEOMETRIES = {
 
 def read(request: Request) -> Contents:
     with parsing("this as JSON"):
-        document = json.loads(request.path.read_bytes())
+        document = json.loads(request.path.read_bytes(), parse_constant=lambda _: None)
     records = _records(document)
     properties = [record.get("properties") for record in records]
     properties = [row if isinstance(row, dict) else {} for row in properties]
@@ -61,7 +61,12 @@ def _geometry(record: dict[str, Any], number: int) -> shapely.Geometry | None:
         raise InputError(f"feature {number} has a geometry of unknown type {_type(geometry)!r}")
     if geometry.get("coordinates", geometry.get("geometries")) is None:
         raise InputError(f"feature {number} has a geometry without coordinates")
-    return shapely.geometry.shape(geometry)
+    try:
+        return shapely.geometry.shape(geometry)
+    except TypeError as error:
+        raise InputError(
+            f"feature {number} has a null, NaN or infinite coordinate, or wrongly nested lists"
+        ) from error
 
 
 def _declared_crs(document: Any) -> str | None:

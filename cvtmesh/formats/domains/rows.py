@@ -3,7 +3,6 @@
 import csv
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +16,9 @@ SEPARATORS = (";", "\t", ",", "|", " ")
 SAMPLE = 100  # Rows that are enough to tell the separator by.
 # "#N/A" and "#DIV/0!" are spoilt cells, and do not start comments.
 COMMENT = re.compile(r"\s*(#(?![A-Z][A-Z/0]+[!?]?[,;\t]|#+[,;\t])|%|//|```)+")
+
+
+BROKEN_ROW = re.compile(r'(?<![^,;\t\n])"[^"\n,;\t][^"\n]*\n[^"]*"(?![^,;\t\n]).*')
 
 
 def _notation(point: str, thousands: str) -> re.Pattern[str]:
@@ -46,6 +48,8 @@ def is_number(cell: str) -> bool:
 
 def split_rows(text: str) -> list[Row]:
     """The rows that are not empty, split at the separator that makes the most sense of them."""
+    # A line break in a quoted cell moves to the end of its row, which keeps the lines' numbers.
+    text = BROKEN_ROW.sub(lambda row: row[0].replace("\n", " ") + "\n" * row[0].count("\n"), text)
     lines = text.replace("\N{MINUS SIGN}", "-").split("\n")
     filled = [line for line in lines if line.strip() and not COMMENT.match(line)]
     sample = filled[:: len(filled) // SAMPLE + 1]
@@ -62,11 +66,9 @@ def split_rows(text: str) -> list[Row]:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    # Normalising turns no-break spaces and full-width digits into plain ones.
-    line = unicodedata.normalize("NFKC", line)
     line = " ".join(line.split()) if separator == " " else line
     fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    cells = [field.strip() for field in fields]
+    cells = [" ".join(field.split()) for field in fields]
     while cells and not cells[-1]:
         cells.pop()
     return cells

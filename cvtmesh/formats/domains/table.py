@@ -17,6 +17,7 @@ LONLAT = ({"lon", "long", "lng", "longitude"}, {"lat", "latitude"})
 PLANAR = ({"x", "xcoord", "e", "east", "easting"}, {"y", "ycoord", "n", "north", "northing"})
 NAME_TITLES = {"name", "region"}
 RING_TITLES = {"ring", "loop", "part", "polygon", "shape", "contour", "id"}
+SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}  # Rows at the foot.
 BLANKS = {"n/a", "na", "null", "none", "-", ""}  # What stands for a missing number.
 
 
@@ -25,6 +26,8 @@ def read(request: Request) -> Contents:
 
 
 def from_rows(rows: list[Row], name_field: str | None = None) -> Contents:
+    while rows and SUMMARIES & {cell.lower().rstrip(":") for cell in rows[-1].cells}:
+        rows = rows[:-1]
     header, data = _header_and_data(rows)
     columns, crs = titled_columns(header) or (_untitled_columns(data), None)
     xy = coordinates(data, columns)
@@ -80,7 +83,7 @@ def _header_and_data(rows: list[Row]) -> tuple[list[str], list[Row]]:
         titled = titled_columns(titles)
         if titled and max(titled[0]) < width and not row.count_numbers() and "and" not in titles:
             data = [below for below in rows if below.line > row.line and not below.is_comment]
-            has_units = not data[0].count_numbers() and not BLANKS & set(data[0].cells)
+            has_units = not data[0].count_numbers() and not _is_blank(data[0])
             return titles, data[has_units:]
     above = [row for row in head if row.line < numeric[0].line and not row.is_comment]
     start = above[-1] if above and _is_spoilt_point(above[-1], len(numeric)) else numeric[0]
@@ -94,7 +97,11 @@ def _is_spoilt_point(row: Row, point_count: int) -> bool:
     is_word = first.replace(" ", "").rstrip(":").isalpha() and first.lower() not in BLANKS
     if row.cells == [str(point_count)] or is_word:
         return False
-    return row.count_numbers() > 0 or {cell.lower() for cell in row.cells} <= BLANKS
+    return row.count_numbers() > 0 or _is_blank(row)
+
+
+def _is_blank(row: Row) -> bool:
+    return all(cell.lower() in BLANKS or cell.startswith("#") for cell in row.cells)
 
 
 def _untitled_columns(data: list[Row]) -> tuple[int, int]:
@@ -118,7 +125,7 @@ def _runs(header: list[str], data: list[Row], titles: set[str]) -> list[str | No
     for column, title in enumerate(header):
         if _words(title) & titles:
             values = [as_name(row.cell(column)) for row in data]
-            if all(len(list(run)) >= 3 for _, run in groupby(values)):
+            if any(len(list(run)) >= 3 for _, run in groupby(values)):
                 return values
     return [None] * len(data)
 
@@ -126,7 +133,7 @@ def _runs(header: list[str], data: list[Row], titles: set[str]) -> list[str | No
 def _rings(xy: Floats, rows: list[Row]) -> list[Floats]:
     """Split points into rings: where one closes, or at empty rows if they make no single ring."""
     if len(xy) < 3:
-        raise InputError(f"line {rows[0].line}: a ring needs at least three points")
+        raise InputError(f"line {rows[0].line}: fewer than three points have this name or ring")
     points = list(map(tuple, xy.tolist()))
     starts = [0]
     for index in range(3, len(xy) - 3):
