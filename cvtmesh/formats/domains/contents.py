@@ -113,15 +113,30 @@ def features_of(geometry: shapely.Geometry | None, name: str | None) -> Iterator
     yield Feature(kind, name, shapely.force_2d(geometry))
 
 
+def flattened(shape: Any) -> Any:
+    """A feature's shape as shapely."""
+    return getattr(shape, "geometry", shape)
+
+
 def assemble(contents: Contents) -> Domain:
     """The domain that the features make."""
-    parts: dict[Kind, dict[str, list[Any]]] = {kind: {} for kind in KINDS}
+    parts: dict[Kind, dict[str, list[Feature]]] = {kind: {} for kind in KINDS}
     for feature, name in zip(contents.features, _unique_names(contents.features), strict=True):
-        parts[feature.kind].setdefault(name, []).append(feature.shape)
+        parts[feature.kind].setdefault(name, []).append(feature)
     if not parts["region"]:
         found = "only lines or points" if contents.features else "no geometry"
         raise InputError(f"there is no polygon to mesh; the file has {found}")
-    return Domain({name: shapely.union_all(shapes) for name, shapes in parts["region"].items()})
+    sizes: dict[Any, float] = {}
+    for name, own in parts["region"].items():
+        alike = len({feature.size for feature in own}) == 1
+        sizes |= {name if alike else flattened(f.shape): f.size for f in own if f.size}
+    regions, boundaries, lines, points = (
+        {name: [f.shape for f in own] if own[1:] else own[0].shape for name, own in named.items()}
+        for named in parts.values()
+    )
+    return Domain(
+        regions, boundaries=boundaries, lines=lines, points=points, crs=contents.crs, sizes=sizes
+    )
 
 
 def _unique_names(features: list[Feature]) -> list[str]:

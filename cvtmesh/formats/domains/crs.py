@@ -11,7 +11,7 @@ import shapely
 
 from cvtmesh.arrays import Floats
 from cvtmesh.errors import CvtmeshWarning, GeometryError, InputError, place, require
-from cvtmesh.formats.domains.contents import Contents, parsing
+from cvtmesh.formats.domains.contents import Contents, flattened, parsing
 from cvtmesh.formats.domains.projection import fits_lonlat, project
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def in_the_plane(contents: Contents, asked: object) -> Contents:
     source = contents.crs if asked is None else asked
     if source is None and not contents.lonlat_by_default:
         return contents
-    flat = [getattr(feature.shape, "geometry", feature.shape) for feature in contents.features]
+    flat = [flattened(feature.shape) for feature in contents.features]
     xy = shapely.get_coordinates(flat)
     if source is None:
         if fits_lonlat(xy):

@@ -8,17 +8,6 @@ import shapely
 from cvtmesh.arrays import Floats, Ints
 
 
-def extent(shapes: Any) -> float:
-    """The diagonal of the box round the shapes."""
-    west, south, east, north = shapely.total_bounds(shapes)
-    return float(np.hypot(east - west, north - south))
-
-
-def rounding(shapes: Any) -> float:
-    """The distance within which points of these shapes are the same point."""
-    return max(1e-10 * extent(shapes), 1e-14 * float(np.abs(shapely.total_bounds(shapes)).max()))
-
-
 def edges_of(shapes: Any) -> tuple[Floats, Ints]:
     """The (n, 2, 2) straight edges of lines and polygons, and the shape that each belongs to."""
     parts, owner = shapely.get_parts(shapes, return_index=True)
@@ -42,16 +31,6 @@ def share_vertices(shapes: Any, tolerance: float) -> Any:
         guests = shapely.multipoints(xy[vertex[host == index]])
         shapes[index] = shapely.snap(shapes[index], guests, tolerance)
     return shapes
-
-
-def noded(lines: Any) -> Any:
-    """The lines, split wherever they cross or touch, and with no stretch twice."""
-    return shapely.get_parts(shapely.union_all(share_vertices(lines, rounding(lines))))
-
-
-def faces_of(noded_lines: Any) -> Any:
-    """The polygons that noded lines enclose."""
-    return shapely.get_parts(shapely.polygonize(noded_lines))
 
 
 def nesting(polygons: Any) -> tuple[Ints, Ints]:

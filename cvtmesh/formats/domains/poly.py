@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import shapely
 
-from cvtmesh.arrays import NONE, Floats
+from cvtmesh.arrays import Floats
 from cvtmesh.errors import InputError
+from cvtmesh.formats.domains.arrangement import Arrangement, merged_lines
 from cvtmesh.formats.domains.contents import Contents, Feature, Kind, Request, as_name
-from cvtmesh.formats.domains.linework import edges_of, faces_of, noded
+from cvtmesh.geometry.indexing import groups
+from cvtmesh.geometry.plane import read_points
+from cvtmesh.geometry.strokes import Strokes
 
 HEADROOM = 1.6  # An area limit bounds the largest triangle, and a size gives the typical one.
 
@@ -75,21 +78,24 @@ def read(request: Request) -> Contents:
     ends = np.array([[index[a], index[b]] for a, b in segments[:, 1:3].tolist()])
     markers = np.nan_to_num(segments[:, 3]) * (heading[1] != 0)
     holes, seeds = sections.take_if_any("holes", 3, 3), sections.take_if_any("regions", 3, 5)
-    drawn = shapely.linestrings(xy[ends]) if len(ends) else np.empty(0, object)
-    linework = noded(drawn) if len(ends) else drawn
-    faces = faces_of(linework)
-    faces = np.delete(faces, _faces_at(faces, holes[:, 1:3])[1])
-    if not len(faces):
+    if not len(ends):
+        raise InputError("it has no segments to enclose an area")
+    start, end = read_points(xy, "a vertex")[ends.T]
+    drawing = Arrangement(Strokes.straight(start, end, np.arange(len(ends))))
+    faces = drawing.polygons()
+    for face in _faces_at(faces, holes[:, 1:3]).values():
+        faces.pop(face, None)
+    if not faces:
         raise InputError("the segments enclose no area outside the holes")
     regions = _regions(faces, seeds)
     alone = np.setdiff1d(np.arange(len(xy)), ends)
-    alone = alone[np.unique(_faces_at(faces, xy[alone])[0])]
+    alone = alone[list(_faces_at(faces, xy[alone]))]
     points = [
-        Feature("point", _title("point", marker), shapely.multipoints(xy[alone[chosen]]))
-        for marker in np.unique(vertex_markers[alone])
-        for chosen in [vertex_markers[alone] == marker]
+        Feature("point", _title("point", marker), shapely.multipoints(xy[alone[rows]]))
+        for marker, rows in groups(vertex_markers[alone].astype(np.int64))
     ]
-    return Contents([*regions, *_edges(linework, drawn, markers, regions), *points])
+    ordered = sorted(regions.values(), key=lambda region: str(region.name))
+    return Contents([*ordered, *_edges(drawing, markers, regions), *points])
 
 
 def _vertices(sections: Sections) -> tuple[Floats, Floats, Floats]:
@@ -106,48 +112,39 @@ def _vertices(sections: Sections) -> tuple[Floats, Floats, Floats]:
     return table[:, 0], table[:, 1:3], np.nan_to_num(table[:, -1]) * bool(has_markers)
 
 
-def _faces_at(faces: Any, xy: Floats) -> Any:
-    """Pairs of a point and a face that holds it, as two rows."""
-    return shapely.STRtree(faces).query(shapely.points(xy), "intersects")
+def _faces_at(faces: dict[int, Any], xy: Floats) -> dict[int, int]:
+    """The face that holds each point, for those that are in one."""
+    point, found = shapely.STRtree(list(faces.values())).query(shapely.points(xy), "intersects")
+    return dict(zip(point.tolist(), np.array(list(faces))[found].tolist(), strict=True))
 
 
 def _title(prefix: str, marker: float) -> str | None:
     return f"{prefix}_{as_name(marker)}" if marker else None
 
 
-def _regions(faces: Any, seeds: Floats) -> list[Feature]:
+def _regions(faces: dict[int, Any], seeds: Floats) -> dict[int, Feature]:
     """A feature for each face. As in Triangle, the last seed counts, and no seed means 0."""
-    attributes, limits = np.zeros(len(faces)), np.zeros(len(faces))
-    seed, face = _faces_at(faces, seeds[:, 1:3])
-    attributes[face], limits[face] = np.nan_to_num(seeds[seed, 3:]).T
-    sizes = np.sqrt(4 / np.sqrt(3) * limits.clip(0) / HEADROOM).tolist()
-    names = [f"region_{as_name(value)}" if len(seeds) else "domain" for value in attributes]
-    return [
-        Feature("region", name, face, size or None)
-        for name, face, size in zip(names, faces, sizes, strict=True)
-    ]
+    seeded = {face: seeds[seed, 3:] for seed, face in _faces_at(faces, seeds[:, 1:3]).items()}
+    regions = {}
+    for face, polygon in faces.items():
+        attribute, limit = np.nan_to_num(seeded.get(face, (0, 0)))
+        size = math.sqrt(4 / math.sqrt(3) * limit / HEADROOM) if limit > 0 else None
+        name = f"region_{as_name(attribute)}" if len(seeds) else "domain"
+        regions[face] = Feature("region", name, polygon, size)
+    return regions
 
 
-def _edges(linework: Any, drawn: Any, markers: Floats, regions: list[Feature]) -> list[Feature]:
+def _edges(drawing: Arrangement, markers: Floats, regions: dict[int, Feature]) -> list[Feature]:
     """Marked segments between regions are boundaries, and any segment within one is a line."""
-    faces = [region.shape for region in regions]
-    edges, _ = edges_of(linework)
-    middles = shapely.points(edges.mean(axis=1))
-    markers = markers[shapely.STRtree(drawn).query_nearest(middles, all_matches=False)[1]]
-    sides: dict[frozenset[Any], list[str | None]] = {}
-    for edge, face in zip(*edges_of(faces), strict=True):
-        sides.setdefault(frozenset(map(tuple, edge)), []).append(regions[face].name)
-    inside = np.full(len(edges), NONE)
-    within, face = shapely.STRtree(faces).query(middles, "intersects")
-    inside[within] = face
-    groups: dict[tuple[Kind, float], list[Floats]] = {}
-    for edge, marker, face in zip(edges, markers, inside, strict=True):
-        names = sides.get(frozenset(map(tuple, edge)), [])
-        if (len(names) == 2 and names[0] == names[1]) or (not names and face != NONE):
-            groups.setdefault(("line", marker), []).append(edge)
-        elif names and marker:
-            groups.setdefault(("boundary", marker), []).append(edge)
+    names = {face: region.name for face, region in regions.items()}
+    found: dict[tuple[Kind, float], list[int]] = {}
+    for edge, marker in enumerate(markers[drawing.network.rank].tolist()):
+        left, right = map(names.get, drawing.faces.sides[edge])
+        if left == right and left is not None:
+            found.setdefault(("line", marker), []).append(edge)
+        elif left != right and marker:
+            found.setdefault(("boundary", marker), []).append(edge)
     return [
-        Feature(kind, _title("marker", marker), shapely.line_merge(shapely.multilinestrings(own)))
-        for (kind, marker), own in sorted(groups.items(), key=lambda group: group[0])
+        Feature(kind, _title("marker", marker), merged_lines(drawing.z[edges]))
+        for (kind, marker), edges in sorted(found.items())
     ]
