@@ -110,6 +110,12 @@ class Mesh:
 
         return renumbered(self)
 
+    def to_crs(self, crs: object) -> "Mesh":
+        """The mesh in another CRS, such as "EPSG:4326": x or longitude first."""
+        from cvtmesh.formats.domains.crs import transform_mesh
+
+        return transform_mesh(self, crs)
+
     def quality(self) -> "Report":
         """Whether this mesh is fit to solve on, where it is worst, and why."""
         from cvtmesh.quality.report import Report
