@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -28,12 +29,12 @@ class Smooth(ABC):
         """These parameters, and enough between them that no step turns by more than STEP."""
         for _ in range(16):  # A cusp turns by 180° however closely it is approached.
             # The probes stay off the ends, where a Bézier curve may be at rest.
-            probes = t[:-1, None] + np.diff(t)[:, None] * (0.01, 0.5, 0.99)
-            velocity = self.trace(probes.ravel())[1].reshape(-1, 3)
+            probes = t[:-1, None] + np.diff(t)[:, None] * (0.01, 0.25, 0.5, 0.75, 0.99)
+            velocity = self.trace(probes.ravel())[1].reshape(probes.shape)
             turn = np.abs(np.angle(velocity[:, 1:] * velocity[:, :-1].conj(), deg=True)).sum(1)
             if (turn <= STEP).all():
                 break
-            t = np.union1d(t, probes[turn > STEP, 1])
+            t = np.union1d(t, probes[turn > STEP, 2])
         return t
 
 
@@ -47,7 +48,7 @@ class Conic(Smooth):
 
     def trace(self, t: Floats) -> tuple[Complexes, Complexes]:
         turn = direction(t)
-        velocity = (self.second * turn.real - self.first * turn.imag) * (np.pi / 180)
+        velocity: Any = (self.second * turn.real - self.first * turn.imag) * (np.pi / 180)
         return self.centre + (self.first * turn.real + self.second * turn.imag), velocity
 
     def steps(self, start: float, end: float) -> Floats:

@@ -6,10 +6,12 @@ import numpy as np
 
 from cvtmesh.arrays import Bools, Ints
 
+LAST = np.iinfo(np.int64).max  # Ranks behind every real owner.
+
 
 def least(index: Ints, values: Ints, count: int) -> Ints:
-    """The least value at each index; a huge one where there is none."""
-    result = np.full(count, np.iinfo(np.int64).max)
+    """The least value at each index; LAST where there is none."""
+    result = np.full(count, LAST)
     np.minimum.at(result, index, values)
     return result
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.geometry.curves import BULGE, Smooth
-from cvtmesh.geometry.indexing import groups, least, ranges, starts
+from cvtmesh.geometry.indexing import LAST, groups, least, ranges, starts
 from cvtmesh.geometry.plane import Complexes, dot, extent_of, ratio, rounding_of
 from cvtmesh.geometry.strokes import Strokes
 
@@ -21,7 +21,7 @@ class Network:
     """
 
     z: Complexes  # (n,) vertices.
-    hard: Bools  # (n,): whether a vertex was given, and so must be kept.
+    author: Ints  # (n,): the earliest owner that gave a vertex; LAST for a sample or a crossing.
     ends: Ints  # (m, 2)
     carrier: Ints  # (m,): which of `curves` an edge is on; past those, which straight line.
     t: Floats  # (m, 2) parameters on a curve.
@@ -40,7 +40,7 @@ class Network:
         count = len(strokes.curves)
         network = Network(
             z=z,
-            hard=strokes.hard.ravel(),
+            author=np.where(strokes.hard, strokes.owner[:, None], LAST).ravel(),
             ends=np.arange(len(z)).reshape(-1, 2),
             carrier=np.where(strokes.curve == NONE, count, strokes.curve),
             t=strokes.t,
@@ -53,6 +53,10 @@ class Network:
         ).tidy()
         lines = count + np.arange(len(network.ends))
         return replace(network, carrier=np.where(network.curved, network.carrier, lines))
+
+    @cached_property
+    def hard(self) -> Bools:
+        return self.author != LAST
 
     @cached_property
     def curved(self) -> Bools:
@@ -128,8 +132,8 @@ class Network:
 
     def cut(self, edges: Ints, u: Floats, z: Complexes) -> "Network":
         """Split edges at new vertices."""
-        hard = np.append(self.hard, np.zeros(len(z), dtype=bool))
-        grown = replace(self, z=np.append(self.z, z), hard=hard)
+        author = np.append(self.author, np.full(len(z), LAST))
+        grown = replace(self, z=np.append(self.z, z), author=author)
         return grown.split(edges, u, len(self.z) + np.arange(len(z)))
 
     def halve(self, edges: Ints) -> "Network":
@@ -151,8 +155,7 @@ class Network:
     def tidy(self) -> "Network":
         """Merge equal vertices and equal edges, and sort both."""
         z, index = np.unique(self.z, return_inverse=True)
-        hard = np.zeros(len(z), dtype=bool)
-        hard[index[self.hard]] = True
+        author = least(index, self.author, len(z))
         a, b = index[self.ends.T]
         turned = a > b
         ends = np.column_stack([np.minimum(a, b), np.maximum(a, b)])
@@ -169,7 +172,7 @@ class Network:
         if self.curves and len(unlike := self._unlike(claimed, kept[merged], t)):
             return self.halve(unlike).tidy()
         return Network(
-            z, hard, ends[kept], self.carrier[kept], t[kept], merged, owner, sign,
+            z, author, ends[kept], self.carrier[kept], t[kept], merged, owner, sign,
             self.curves, self.extent, self.rounding,
         )  # fmt: skip
 

@@ -89,7 +89,7 @@ def _weld(network: Network, contacts: Contacts) -> Network | None:
     row, end = np.nonzero(gaps <= 2 * network.rounding)
     if not len(row):
         return None
-    return network.weld(contacts.vertex[row], ends[row, end], network.vertex_rank, ~network.hard)
+    return network.weld(contacts.vertex[row], ends[row, end], network.vertex_rank, network.author)
 
 
 def _under_arch(network: Network, contacts: Contacts) -> Bools:
@@ -167,7 +167,7 @@ def _cut_at_tangents(network: Network, pairs: Pairs) -> Network | None:
     a, b = pairs.other, pairs.edge
     along = pairs.local[:, 1] - pairs.local[:, 0]
     beside = (pairs.local.real.max(1) > -0.01) & (pairs.local.real.min(1) < 1.01)
-    joined = pairs.shared.any(1)
+    joined = pairs.shared[:, 0] | pairs.shared[:, 1]
     onward = joined & ((pairs.local.real.max(1) < 1e-6) | (pairs.local.real.min(1) > 1 - 1e-6))
     rows = network.curved[a] & (span[a] <= span[b]) & beside & ~onward
     rows &= np.abs(along.imag) < 0.1 * np.abs(along.real)
@@ -180,9 +180,10 @@ def _cut_at_tangents(network: Network, pairs: Pairs) -> Network | None:
 
     low, high = np.full(len(a), 1e-6), np.full(len(a), 1 - 1e-6)
     at_low, at_high = skew(low), skew(high)
-    a, b, joined, low, high, at_low, at_high = (
-        values[at_low * at_high < 0] for values in (a, b, joined, low, high, at_low, at_high)
-    )
+    turns = at_low * at_high < 0
+    turns &= np.abs(at_low - at_high) * network.length[a] > network.rounding  # Not concentric.
+    a, b, joined = a[turns], b[turns], joined[turns]
+    low, high, at_low, at_high = low[turns], high[turns], at_low[turns], at_high[turns]
     if not len(a):
         return None
     for _ in range(8):  # The rule of false position, on a function that is nearly linear.

@@ -132,7 +132,8 @@ def _carve(covers: list[list[int]], areas: list[float]) -> list[list[int]]:
         for (inner, outer), area in common.items()
         if own[inner] - area <= min(slack, SLIGHT * own[inner])
     }
-    carves = {pair for pair in within if pair[::-1] not in within}
+    wholly = {pair for pair in within if own[pair[0]] == common[pair]}
+    carves = {pair for kind in (within, wholly) for pair in kind if pair[::-1] not in kind}
     return [
         [outer for outer in cover if not any((inner, outer) in carves for inner in cover)]
         for cover in covers

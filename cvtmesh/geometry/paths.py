@@ -179,7 +179,7 @@ def _traced(curve: Smooth, t: Floats, ends: tuple[complex, complex] | None = Non
 def _whole(conic: Conic, start: float) -> Strokes:
     """A full turn, with a vertex at each quarter."""
     quarters = start + 90 * np.arange(5)
-    t = np.union1d(conic.steps(start, start + 360).round(9), quarters.round(9))
+    t: Floats = np.union1d(conic.steps(start, start + 360).round(9), quarters.round(9))
     z = conic.trace(t)[0]
     z[-1] = z[0]
     return Strokes.along(conic, t, z, np.searchsorted(t, quarters.round(9)))

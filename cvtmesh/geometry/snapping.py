@@ -50,7 +50,7 @@ def snap(
     close = np.flatnonzero(contacts.distance <= np.minimum(reach, room))
     close = close[np.lexsort((contacts.edge[close], contacts.distance[close]))]
     rows = close[np.unique(contacts.vertex[close], return_index=True)[1]]
-    vertex, _, edge, u, foot, _ = (column[rows] for column in contacts)
+    vertex, _, edge, u, foot, _ = Contacts._make(column[rows] for column in contacts)
     edge_rank = edge_rank[rows]
 
     mobile = rank >= fixed
@@ -68,7 +68,7 @@ def snap(
     z[vertex[moves]] = foot[moves]
     led = moves | bends
     snapped = replace(network, z=z).split(edge[led], u[led], vertex[led])
-    snapped = snapped.weld(vertex[welds], end[welds], ~network.hard, rank, mobile)
+    snapped = snapped.weld(vertex[welds], end[welds], network.author, rank, mobile)
     return snapped.tidy(), foot[changed]
 
 
