@@ -10,7 +10,7 @@ from cvtmesh.errors import place
 from cvtmesh.geometry.naming import REST
 from cvtmesh.quality.measures import Measures
 from cvtmesh.quality.outline import Outline
-from cvtmesh.quality.topology import Topology, named_edges
+from cvtmesh.quality.topology import Topology
 
 KINDS = {
     "inverted_triangles": "inverted triangle",
@@ -73,7 +73,7 @@ def find_defects(
 
     # The name that the rest of an outline gets says nothing of a crack.
     faces = {name: edges for name, edges in boundaries.items() if name != REST}
-    outline = Outline(topology, named_edges(faces))
+    outline = Outline(topology, faces)
     duplicates, crack, hanging, overlaps = outline.contacts()
     if not (tangled or len(hanging) or len(overlaps)):
         overlaps = outline.covered_twice()

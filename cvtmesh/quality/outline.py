@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from cvtmesh.arrays import Bools, Floats, Ints
+from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.quality.measures import ROUNDING
 from cvtmesh.quality.topology import Topology, turned
 
@@ -20,7 +20,7 @@ BATCH = 2048  # Of boxes looked up at once; it bounds the memory where long edge
 
 class Contacts(NamedTuple):
     duplicates: Ints  # Points that lie on an earlier one.
-    crack: Ints  # Named half-edges that lie on one another.
+    crack: Ints  # Half-edges that lie on one another, and have different names.
     hanging: Ints  # Points inside another triangle's edge.
     crossings: Floats  # (k, 2) places.
 
@@ -28,11 +28,11 @@ class Contacts(NamedTuple):
 class Outline:
     """The outline's edges, with points as complex numbers."""
 
-    def __init__(self, topology: Topology, named: Ints) -> None:
+    def __init__(self, topology: Topology, faces: dict[str, Ints]) -> None:
         self.topology = topology
         self.ends = topology.ends(topology.outline)
         self.apex = topology.origin[turned(topology.outline, 2)]
-        self.named = topology.are_among(self.ends, named)
+        self.face = topology.name_numbers(self.ends, faces)
         xy = topology.points[self.ends]
         self.tail, self.head = xy.view(complex)[..., 0].T
         self.length = np.abs(self.head - self.tail)
@@ -81,7 +81,8 @@ class Outline:
         point, start = self.ends[f, 0], self.ends[e, 0]
         duplicate = (np.abs(self.tail[f] - self.tail[e]) <= slack) & (point > start)
         facing = (np.abs(head) <= slack) & (np.abs(tail - length) <= slack)
-        crack = facing & self.named[e] & self.named[f]
+        crack = facing & (np.minimum(self.face[e], self.face[f]) != NONE)
+        crack &= self.face[e] != self.face[f]
 
         beside = (tail.real > slack) & (tail.real < length - slack) & (point != self.apex[e])
         hanging = beside & (np.abs(tail.imag) <= slack)

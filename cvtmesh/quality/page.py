@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
@@ -87,7 +88,7 @@ def _triangle(entry: Triangle) -> str:
     angles = text.angles({"min": entry.min_angle, "max": entry.max_angle})
     return (
         f'<button data-triangle="{entry.number}"><b>{entry.shape:.3f}</b>'
-        f"<span>{_prose(entry.cause)}</span>"
+        f"<span>{_prose(entry.cause.rpartition(': ')[2])}</span>"
         f"<small>#{entry.number}</small><small>{angles}° at {text.position(entry)}</small></button>"
     )
 
@@ -140,4 +141,4 @@ def _name(name: str) -> str:
 
 def _prose(plain: str) -> str:
     """One of the text report's sentences, with the sign that ASCII lacks."""
-    return escape(plain.replace(" deg ", "° ").replace(" deg.", "°."))
+    return escape(re.sub(r"(?<=\d) deg\b", "°", plain))

@@ -186,8 +186,9 @@ def _finished(ax: Axes, keys: Keys) -> Axes:
     if keys:
         labels, samples = zip(*keys, strict=True)
         legend = ax.legend(
-            samples, ["name"] * len(keys), loc=(0, 1.01), ncols=4, frameon=False, fontsize="small"
-        )
+            samples, ["name"] * len(keys), ncols=4, frameon=False, fontsize="small",
+            loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=2.5,
+        )  # fmt: skip
         # Set afterwards, or matplotlib would read a leading "_" as hidden and "$" as mathematics.
         for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set(text=printable(label), parse_math=False, usetex=False)

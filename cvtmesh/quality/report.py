@@ -199,17 +199,17 @@ class Report:
         return Triangle(t, self._centre(t), corners, region, *figures, forced, self._cause(t))
 
     def _cause(self, t: int) -> str:
-        corner = f"{self._wedges.angle[t]:.3g} deg corner"
+        corner = f"a corner of {self._wedges.angle[t]:.3g} deg"
         if self.area[t] <= 0:
             return "inverted" if self.area[t] else "flat"
         if self._score[t] < self.shape[t]:
             return f"{'folded' if self.scaled_jacobian[t] < 0 else 'distorted'} by a curved edge"
         if self.forced[t]:
-            return f"forced by a {corner}"
+            return f"forced by {corner}"
         if self.shape[t] >= WELL_SHAPED:
             return "well shaped"
         if self._wedges.angle[t] < np.inf:
-            return f"could be better: in a {corner}"
+            return f"could be better: in {corner}"
         xy = self._points[self._corners[t]]
         lengths = np.hypot(*(np.roll(xy, -1, axis=0) - xy).T)
         if (

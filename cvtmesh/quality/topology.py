@@ -61,6 +61,15 @@ class Topology:
         """Which pairs of points are also in `others`, either way round."""
         return np.isin(self._keys(pairs), self._keys(others))
 
+    def name_numbers(self, pairs: Ints, boundaries: dict[str, Ints]) -> Ints:
+        """The place in `boundaries` of the smallest that has each pair of points, or NONE."""
+        counts = np.array([len(edges) for edges in boundaries.values()], int)
+        numbers = np.repeat(np.arange(len(counts)), counts)
+        keys, wanted = self._keys(named_edges(boundaries)), self._keys(pairs)
+        order = np.lexsort([counts[numbers], keys])
+        found = np.append(order, -1)[np.searchsorted(keys[order], wanted)]
+        return np.where(np.append(keys, -1)[found] == wanted, np.append(numbers, 0)[found], NONE)
+
     def _keys(self, pairs: Ints) -> Ints:
         tail, head = pairs.astype(np.int64).T
         return np.minimum(tail, head) * len(self.points) + np.maximum(tail, head)

@@ -100,7 +100,24 @@ def test_a_crack_is_sound_if_its_faces_have_names():
     west, east = np.array([[6, 7], [7, 8]]), np.array([[11, 10], [10, 9]])
     assert not found(*seam, boundaries={"west": west, "east": east})
     assert "duplicate_points" in found(*seam, boundaries={"west": west})
-    assert "duplicate_points" in found(*seam, boundaries={"boundary": np.vstack([west, east])})
+    assert "duplicate_points" in found(*seam, boundaries={"west": west, "boundary": east})
+    walls = {"walls": np.vstack([west, east])}
+    assert "duplicate_points" in found(*seam, boundaries=walls)
+    assert not found(*seam, boundaries={**walls, "west": west, "east": east})
+
+
+@pytest.mark.parametrize("order", [lambda *mesh: mesh, quadratic])
+@pytest.mark.parametrize("line", [[10, 11, 12, 13], [11, 12, 13], [10, 11, 12, 13, 14]])
+def test_a_split_mesh_is_sound(order, line):
+    points, triangles = order(*shaken(4))
+    edges = np.c_[line[:-1], line[1:]]
+    if triangles.shape[1] == 6:
+        gaps = np.linalg.norm(points[edges].mean(axis=1)[:, None] - points, axis=2)
+        edges = np.c_[edges, gaps.argmin(axis=1)]
+    split = Mesh(points, triangles, boundaries={"crack": edges}).split("crack")
+    assert len(split.points) > len(points) and not split.quality().defects
+    spare = np.vstack([split.points, [9, 9]])
+    assert list(found(spare, split.triangles, boundaries=split.boundaries)) == ["unused_points"]
 
 
 def test_neighbours_that_do_not_share_a_midside_node():

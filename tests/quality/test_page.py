@@ -39,6 +39,7 @@ class Reader:
 
     def point(self, dx=0, dy=0):
         """Point so far from the middle of the picture, and read the tip."""
+        self.canvas.scroll_into_view_if_needed()
         box = self.canvas.bounding_box()
         self.page.mouse.move(box["x"] + box["width"] / 2 + dx, box["y"] + box["height"] / 2 + dy)
         cells = self.page.locator("#tip:visible span").all_text_contents()

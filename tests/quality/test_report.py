@@ -28,7 +28,7 @@ def test_the_verdict_comes_first(width, verdict):
 
 def test_a_sharp_corner_forces_its_triangle():
     report = fan(0, 8)
-    assert report.verdict == "good" and report.worst()[0].cause == "forced by a 8 deg corner"
+    assert report.verdict == "good" and report.worst()[0].cause == "forced by a corner of 8 deg"
     assert "1 forced by sharp corners" in report.failures(min_angle=30)[0]
 
 
