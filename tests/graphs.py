@@ -36,7 +36,7 @@ def assert_sound(domain):
     for index, (curve, t, points) in graph.stretches.items():
         assert (points[[0, -1]] == graph.vertices[graph.ends[index]]).all()
         assert (np.diff(t) > 0).all() or (np.diff(t) < 0).all()
-        assert np.abs(curve.at(t) - points).max() < 10 * rounding
+        assert np.abs(curve.at(t) - points).max() < 100 * rounding  # Welds can add up.
 
     left, right = graph.sides.T
     assert (left >= 0).all()

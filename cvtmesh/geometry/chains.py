@@ -80,9 +80,13 @@ def _link(network: Network, halves: Ints, labels: Ints) -> tuple[Ints, Ints]:
 def _continues(network: Network, a: Ints, b: Ints) -> Bools:
     """Whether two half-edges that leave one vertex are parts of one line or curve."""
     p, q = (network.chord[half // 2] * (1 - 2 * (half % 2)) for half in (a, b))
-    in_line = (np.abs(cross(p, q)) <= 2 * network.rounding * np.abs(p - q)) & (dot(p, q) < 0)
+    in_line = np.abs(cross(p, q)) <= network.rounding * np.abs(p - q)
+    # A curve that meets itself may go on from a different parameter.
+    t = network.t.ravel()
+    step_a, step_b = t[a ^ 1] - t[a], t[b ^ 1] - t[b]
+    in_turn = (step_a * step_b < 0) & (np.abs(t[a] - t[b]) < np.minimum(abs(step_a), abs(step_b)))
     same = network.carrier[a // 2] == network.carrier[b // 2]
-    return same & (network.curved[a // 2] | in_line)
+    return same & (dot(p, q) < 0) & np.where(network.curved[a // 2], in_turn, in_line)
 
 
 def strokes_of(graph: PlanarGraph) -> Strokes:

@@ -4,6 +4,7 @@ Curves are cut where they truly cross or touch, and their polylines are refined 
 in the same way as the curves do.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -109,7 +110,32 @@ def _split_at_vertices(network: Network, contacts: Contacts) -> Network | None:
     on = (contacts.distance <= reach) & (contacts.u > 0) & (contacts.u < 1)
     if not on.any():
         return None
-    return network.split(contacts.edge[on], contacts.u[on], contacts.vertex[on])
+    edges, u, vertices = contacts.edge[on], contacts.u[on], contacts.vertex[on]
+    return _slide_samples(network, edges, u, vertices) or network.split(edges, u, vertices)
+
+
+def _slide_samples(network: Network, edges: Ints, u: Floats, vertices: Ints) -> Network | None:
+    """Move a curve's mere samples to vertices close by, so that two curves touch at one point."""
+    if not network.curves:
+        return None
+    count, ends = len(network.z), network.ends.ravel()
+    plain = (np.bincount(ends, minlength=count) == 2) & ~network.hard
+    for values in (network.carrier.repeat(2), network.t.ravel()):
+        some = np.zeros(count)
+        some[ends] = values
+        plain[ends[some[ends] != values]] = False
+    samples = network.ends[edges, (u > 0.5).astype(int)]
+    slides = network.curved[edges] & (np.abs(u - 0.5) > 0.45) & plain[samples]
+    slides &= ~plain[vertices] | (vertices < samples)
+    rows = np.flatnonzero(slides & ~np.isin(vertices, samples[slides]))
+    rows = rows[np.unique(samples[rows], return_index=True)[1]]
+    if not len(rows):
+        return None
+    first, last = network.t[edges[rows]].T
+    z, t = network.z.copy(), np.full(count, np.nan)
+    z[samples[rows]], t[samples[rows]] = z[vertices[rows]], first + u[rows] * (last - first)
+    t = t[network.ends]
+    return replace(network, z=z, t=np.where(np.isnan(t), network.t, t))
 
 
 def _follow_curves(network: Network, contacts: Contacts) -> Network | None:
