@@ -43,7 +43,6 @@ class Mesh:
     domain: "Domain | None" = None
     options: dict[str, Any] = field(default_factory=dict)  # What `generate` was given, but sizes.
     numbers: dict[str, int] = field(default_factory=dict)  # Names' numbers, for `write` to keep.
-    cracks: tuple[str, ...] = ()  # The domain's lines that have been split, in order.
 
     @property
     def order(self) -> int:

@@ -1,10 +1,10 @@
 """What a reader found in a file, before it is checked."""
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, Self
+from urllib.parse import unquote
 
 import meshio
 import numpy as np
@@ -80,9 +80,10 @@ class Contents:
 
     def with_legend(self, text: bytes) -> Self:
         """Take names from the comments that `Tagged.legend` wrote."""
-        for entry in re.findall(rb"%s (\[.*\])" % LEGEND.encode(), text):
-            dimension, label, number, name = json.loads(entry)
-            self.names[dimension, label], self.numbers[dimension, label] = str(name), int(number)
+        entry = rb"%s:([012]):(\d+):([\w-]*):(\S+)" % LEGEND.encode()
+        for dimension, number, label, name in re.findall(entry, text):
+            key = int(dimension), label.decode() or int(number)
+            self.names[key], self.numbers[key] = unquote(name), int(number)
         return self
 
 

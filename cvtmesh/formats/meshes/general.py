@@ -1,7 +1,10 @@
 """Any other format that meshio reads. Its own `read` exits on failure, so it is not called."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import meshio
@@ -33,6 +36,14 @@ class _Finite(io.FileIO):
 def guarded(path: Path, mode: str) -> IO[Any]:
     file = io.BufferedReader(_Finite(path))
     return file if mode == "rb" else io.TextIOWrapper(file, encoding="utf-8", errors="replace")
+
+
+@contextmanager
+def holding(text: bytes) -> Iterator[Path]:
+    """A temporary file, to show meshio an edited copy: it reads numbers only from real files."""
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "edited")).write_bytes(text)
+        yield path
 
 
 def read(path: Path) -> Contents:

@@ -1,5 +1,6 @@
 """Medit's format, for FreeFEM and mmg. Every vertex, edge and triangle has one reference."""
 
+import re
 from pathlib import Path
 
 import meshio
@@ -8,11 +9,12 @@ import numpy as np
 from cvtmesh.errors import InputError
 from cvtmesh.formats.meshes.catalogue import POINT
 from cvtmesh.formats.meshes.contents import Contents, group_by
-from cvtmesh.formats.meshes.general import guarded
+from cvtmesh.formats.meshes.general import guarded, holding
 from cvtmesh.formats.meshes.tagged import Tagged
 from cvtmesh.formats.meshes.text import append
 
 _REFERENCE = "medit:ref"
+_FREEFEM_ONLY = re.compile(rb"SubDomainFromGeom[-\d\s]*")  # meshio stops at it.
 
 
 def write(path: Path, tagged: Tagged, binary: bool) -> None:
@@ -31,11 +33,14 @@ def write(path: Path, tagged: Tagged, binary: bool) -> None:
 
 
 def read(path: Path) -> Contents:
-    with guarded(path, "r") as file:
-        contents = Contents.of(meshio.medit.read(file)).with_legend(text := path.read_bytes())
+    text = path.read_bytes()
+    with holding(_FREEFEM_ONLY.sub(b"", text)) as plain, guarded(plain, "r") as file:
+        contents = Contents.of(meshio.medit.read(file)).with_legend(text)
     if b"End" not in text:
         raise InputError("it stops before its End")
-    if contents.names:  # Other programs use vertices' references for ends of their own.
-        for number, points in group_by(contents.point_data.pop(_REFERENCE)).items():
-            contents.groups[POINT, number] = points
+    references = contents.point_data.pop(_REFERENCE)
+    if contents.names:
+        contents.groups |= {(POINT, n): points for n, points in group_by(references).items()}
+    elif np.ptp(references):  # Other programs label all vertices, not chosen points.
+        contents.point_data[_REFERENCE] = references
     return contents

@@ -10,7 +10,7 @@ import numpy as np
 from cvtmesh.errors import InputError
 from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
 from cvtmesh.formats.meshes.contents import Contents
-from cvtmesh.formats.meshes.general import guarded
+from cvtmesh.formats.meshes.general import guarded, holding
 from cvtmesh.formats.meshes.tagged import Tagged, in_space
 from cvtmesh.formats.meshes.text import replace_ending, wrapped
 
@@ -37,14 +37,15 @@ def write(path: Path, tagged: Tagged, binary: bool) -> None:
 
 
 def read(path: Path) -> Contents:
-    with guarded(path, "r") as file:
-        mesh = meshio.nastran.read(file)
     text = path.read_bytes()
+    opening = b"" if b"BEGIN BULK" in text else b"BEGIN BULK\n"  # Files meant for INCLUDE lack it.
+    with holding(opening + text) as deck, guarded(deck, "r") as file:
+        mesh = meshio.nastran.read(file)
     if mesh.point_data.pop("nastran:ref", np.zeros(0)).any():
         raise InputError("its points are given in local coordinate systems")
     contents = Contents.of(mesh).with_legend(text)
     index = {int(serial): k for k, serial in enumerate(mesh.points_id)}
-    for card in text.partition(b"ENDDATA")[0].split(b"\nSET1,")[1:]:
+    for card in text.partition(b"\nENDDATA")[0].split(b"\nSET1,")[1:]:
         nodes, *plots = card.split(b"\nPLOTEL,")
         if (POINT, number := int(nodes.partition(b",")[0])) in contents.names:
             members = [index[int(serial)] for serial in re.findall(rb"\d+", nodes)[1:]]

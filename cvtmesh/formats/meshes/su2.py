@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import meshio
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from cvtmesh.errors import InputError
 from cvtmesh.formats.meshes.catalogue import EDGE
 from cvtmesh.formats.meshes.contents import Contents
+from cvtmesh.formats.meshes.general import holding
 from cvtmesh.formats.meshes.tagged import Tagged
 from cvtmesh.formats.meshes.text import lines, replace_ending
 
@@ -33,8 +33,7 @@ def read(path: Path) -> Contents:
     body, _, count = body.partition(b"NMARK=")
     if not count.split() or int(count.split()[0]) != len(markers):
         raise InputError("its markers are not as many as NMARK says")
-    with TemporaryDirectory() as folder:
-        (unmarked := Path(folder, path.name)).write_bytes(body)
+    with holding(body) as unmarked:
         contents = Contents.of(meshio.su2.read(unmarked))
     for marker in markers:
         name, heading, *rows = re.sub(rb"%.*", b"", marker).decode().splitlines()

@@ -1,11 +1,11 @@
 """A mesh as files see it: cells with numbers, and a table of the numbers' names."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote
 
 import meshio
 import numpy as np
@@ -29,7 +29,7 @@ CELL_TYPES = {  # By dimension and number of nodes.
     (TRIANGLE, 6): "triangle6",
 }
 TAG = "tag"  # The cell array of numbers, where a format has no place of its own for them.
-LEGEND = "cvtmesh-name"  # Opens a comment that gives a group's dimension, label, number and name.
+LEGEND = "cvtmesh-name"  # Opens a comment that gives a group's dimension, number, label and name.
 
 
 class Group(NamedTuple):
@@ -109,13 +109,13 @@ class Tagged:
 
     def legend(self, template: str, *, spelled: bool = False) -> str:
         """Comments that give `read_mesh` the names, for groups labelled by number or spelling."""
-        entries = (
-            [group.dimension, group.spelling if spelled else group.number, group.number, group.name]
-            for group in self.groups
-        )
-        # Two hyphens would end an XML comment.
-        lines = (json.dumps(entry).replace("--", "\\u002d" * 2) for entry in entries)
-        return "".join(template.format(f"{LEGEND} {line}") + "\n" for line in lines)
+        comments = []
+        for name, spelling, dimension, number, _ in self.groups:
+            # One word, in which no reader finds a keyword or the end of an XML comment.
+            word = quote(name, safe="").replace("-", "%2D")
+            label = spelling if spelled else ""
+            comments.append(template.format(f"{LEGEND}:{dimension}:{number}:{label}:{word}") + "\n")
+        return "".join(comments)
 
     def rounded_points(self, digits: int) -> Floats:
         """The points to so many significant digits, if that leaves the triangles their shapes."""

@@ -13,7 +13,12 @@ import cvtmesh as cm
 from cvtmesh.formats.meshes import WRITABLE, check_writable
 from cvtmesh.formats.meshes.text import lines
 
-pytestmark = pytest.mark.filterwarnings("error::cvtmesh.CvtmeshWarning")
+
+@pytest.fixture(autouse=True)
+def warnings_are_errors():
+    with warnings.catch_warnings(action="error", category=cm.CvtmeshWarning):
+        yield
+
 
 MSH = [(".msh", {"version": v, "binary": b}) for v in ("2.2", "4.1") for b in (False, True)]
 EITHER = [(suffix, {"binary": b}) for suffix in (".vtu", ".vtk", ".xdmf") for b in (False, True)]
@@ -71,7 +76,7 @@ def test_quality_is_written_for_each_triangle(tmp_path):
 @pytest.mark.parametrize(("suffix", "options"), MSH, ids=str)
 def test_meshio_reads_our_gmsh_files_with_their_periodic_pairs(tmp_path, suffix, options):
     mesh, path = periodic_plate(), tmp_path / "a.msh"
-    table = mesh.write(path, cell_data={"ones": np.ones(64)}, **options)
+    table = mesh.write(path, point_data={"ones": np.ones(45)}, **options)
     theirs = meshio.read(path, "gmsh")
     assert {name: entry[0] for name, entry in theirs.field_data.items()} == table
     [(_, entities, affine, pairs)] = theirs.gmsh_periodic
@@ -104,7 +109,6 @@ def test_given_numbers_are_kept_unless_the_format_would_confuse_them(tmp_path):
     assert (table["left"], table["right"], len(set(table.values()))) == (1, 40, 9)
 
 
-@pytest.mark.filterwarnings("ignore::cvtmesh.CvtmeshWarning")
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_awkward_names_stay_text(tmp_path, suffix):
     names = [
@@ -118,7 +122,8 @@ def test_awkward_names_stay_text(tmp_path, suffix):
         "%20{}#",
     ]
     mesh = fluid(*names, "ENDDATA", "NMARK= 1", "MARKER_TAG= x")
-    mesh.write(tmp_path / f"a{suffix}")
+    with warnings.catch_warnings(action="ignore"):
+        mesh.write(tmp_path / f"a{suffix}")
     back = cm.read_mesh(tmp_path / f"a{suffix}")
     np.testing.assert_equal(back.boundaries, mesh.boundaries)
 
