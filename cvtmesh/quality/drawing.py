@@ -53,7 +53,7 @@ def cycled(colours: tuple[str, ...], count: int) -> list[str]:
 
 def triangle_rings(mesh: "Mesh") -> Floats:
     """The (m, 3 or 6, 2) nodes of each triangle, in order round it."""
-    order = [0, 3, 1, 4, 2, 5] if mesh.triangles.shape[1] == 6 else [0, 1, 2]
+    order = [0, 3, 1, 4, 2, 5] if mesh.order == 2 else [0, 1, 2]
     return mesh.points[mesh.triangles[:, order]]
 
 

@@ -73,9 +73,16 @@ def measure(points: Floats, corners: Ints, midsides: Ints | None) -> Measures:
     return measures
 
 
+def bulges(points: Floats, corners: Ints, midsides: Ints) -> Floats:
+    """The area that curved edges add: for a parabola, 4/3 of the triangle on its three nodes."""
+    tail, middle = (points.view(complex).take(nodes) for nodes in (corners, midsides))
+    head = np.roll(tail, -1, axis=1)
+    return ((middle - tail).conj() * (head - tail)).imag.sum(axis=1) * (2 / 3)
+
+
 def size_ratios(area: Floats, corners: Ints, sizes: Floats) -> Floats:
     """The side of the equilateral triangle of the same area, over the mean size at the corners."""
-    asked = sizes[corners[:, 0]] + sizes[corners[:, 1]] + sizes[corners[:, 2]]
+    asked = sum(sizes.take(corner) for corner in corners.T)
     return np.sqrt(np.abs(area) * (9 * 4 / ROOT3)) / asked
 
 

@@ -19,7 +19,7 @@ def payload(report: Report) -> dict[str, Any]:
     drawn = mesh.points[topology.fan > 0]
     origin, span = drawn.min(axis=0), np.ptp(drawn, axis=0)
     # A small part of the lowest triangle's height, so that rounding to it cannot be seen.
-    heights = np.sqrt(report.area * report.shape)
+    heights = np.sqrt(np.abs(report.area * report.shape))
     lowest = heights.min(where=heights > 0, initial=(span.max() or 1) / 256)
     step = 2.0 ** np.floor(np.log2(lowest / 256))
     curved = _curved_nodes(report, step)

@@ -11,7 +11,7 @@ from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
 from cvtmesh.errors import InputError, place
 from cvtmesh.quality.corners import Corners, find_corners
 from cvtmesh.quality.defects import Defect, counted, find_defects
-from cvtmesh.quality.measures import MEASURES, measure, size_ratios
+from cvtmesh.quality.measures import MEASURES, bulges, measure, size_ratios
 from cvtmesh.quality.summary import summarise
 from cvtmesh.quality.text import describe
 from cvtmesh.quality.topology import Topology
@@ -58,16 +58,23 @@ class Report:
                 self._midsides = self._midsides.take([2, 1, 0], axis=1)
             measures = measure(self._points, self._corners, self._midsides)
         self._measures = measures
-        self.area, self.shape = measures.area, measures.shape
+        self.shape = measures.shape
         self.min_angle, self.max_angle = measures.min_angle, measures.max_angle
         self.radius_ratio, self.aspect_ratio = measures.radius_ratio, measures.aspect_ratio
         self.skew, self.scaled_jacobian = measures.skew, measures.scaled_jacobian
 
     @cached_property
+    def area(self) -> Floats:
+        """The area within the edges, curved or not. It is negative for an inverted triangle."""
+        if self._midsides is None:
+            return self._measures.area
+        return self._measures.area + bulges(self._points, self._corners, self._midsides)
+
+    @cached_property
     def size_ratio(self) -> Floats | None:
         """Size over the size asked for, or None if the mesh does not say what that was."""
         sizes = self.mesh.sizes
-        return None if sizes is None else size_ratios(self.area, self._corners, sizes)
+        return None if sizes is None else size_ratios(self._measures.area, self._corners, sizes)
 
     @property
     def neighbour_ratio(self) -> Floats:
@@ -96,7 +103,7 @@ class Report:
 
     @cached_property
     def topology(self) -> Topology:
-        return Topology(self.mesh, self._points, self._corners, self.area)
+        return Topology(self.mesh, self._points, self._corners, self._measures.area)
 
     @cached_property
     def defects(self) -> list[Defect]:
@@ -200,8 +207,8 @@ class Report:
 
     def _cause(self, t: int) -> str:
         corner = f"a corner of {self._wedges.angle[t]:.3g} deg"
-        if self.area[t] <= 0:
-            return "inverted" if self.area[t] else "flat"
+        if self.shape[t] <= 0:
+            return "inverted" if self.shape[t] else "flat"
         if self._score[t] < self.shape[t]:
             return f"{'folded' if self.scaled_jacobian[t] < 0 else 'distorted'} by a curved edge"
         if self.forced[t]:

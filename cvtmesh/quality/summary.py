@@ -28,7 +28,7 @@ def summarise(report: "Report") -> dict[str, Any]:
         "verdict": report.verdict,
         "triangles": len(report.shape),
         "points": len(mesh.points),
-        "order": np.shape(mesh.triangles)[1] // 3,
+        "order": mesh.order,
         "clockwise": report.clockwise,
         "crs": None if mesh.crs is None else str(mesh.crs),
         "bounds": [float(bound) for bound in (x.min(), y.min(), x.max(), y.max())],

@@ -78,7 +78,7 @@ class Topology:
         marked = np.zeros(len(self.points), bool)
         for some in points:
             marked[some] = True
-        edges = np.flatnonzero(marked[self.origin])
+        edges = np.flatnonzero(marked.take(self.origin))
         return edges[marked[self.origin[turned(edges, 1)]]]
 
     def _uses(self, edges: Ints) -> Ints:

@@ -75,6 +75,13 @@ def test_straight_six_node_triangles_measure_as_three_node_ones():
     assert not curved.defects
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_curved_edges_count_in_the_area(step):
+    points, triangles = quadratic(grid(1, 1)[0], grid(1, 1)[1][:, ::step])
+    points[(points == (0.5, 1)).all(axis=1)] += 0, 0.3
+    assert Mesh(points, triangles).quality().to_dict()["area"] == pytest.approx(1 + 2 / 3 * 0.3)
+
+
 @pytest.mark.parametrize("bend", [0.05, 0.3, 1.5])
 def test_the_curved_jacobian_is_the_least_over_the_element(bend):
     from skfem import ElementTriP2
