@@ -35,7 +35,9 @@ def main() -> None:
                 refused.append((waist, error.location))
                 continue
             report = mesh.quality()
-            print(f"waist {waist}: {len(mesh.triangles)} triangles, worst q {report.shape.min():.2f}")
+            print(
+                f"waist {waist}: {len(mesh.triangles)} triangles, worst q {report.shape.min():.2f}"
+            )
             mesh.write(f"web_{waist}.vtu")
             meshed.append((waist, report.area.sum()))
 

@@ -26,7 +26,9 @@ def test_code_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     for block in BLOCK.finditer(text):
         language, code = block.groups()
         if language == "python":
-            padding = "\n" * text.count("\n", 0, block.start(2))  # Tracebacks give the page's lines.
+            padding = "\n" * text.count(
+                "\n", 0, block.start(2)
+            )  # Tracebacks give the page's lines.
             exec(compile(padding + code, page, "exec"), namespace)
         elif language == "console":
             for command in re.findall(r"^\$ cvtmesh (.*)", code.replace("\\\n", ""), re.MULTILINE):

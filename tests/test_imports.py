@@ -9,8 +9,6 @@ from support import ROOT
 import cvtmesh
 
 LAYERS = [
-    {"arrays", "errors"},
-    {"convergence", "files", "jit"},
     {"geometry"},
     {"triangulation"},
     {"cvt"},
@@ -20,7 +18,9 @@ LAYERS = [
     {"cli"},
     {"__init__", "__main__"},
 ]
-RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
+RANK = {name: rank for rank, layer in enumerate(LAYERS, 1) for name in layer}
+# Their methods, such as `plot`, hand over to later layers when called.
+FACADES = {"cvtmesh.geometry.domain", "cvtmesh.mesh"}
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_bytes())
     for path in sorted((ROOT / "cvtmesh").rglob("*.py"))
@@ -45,14 +45,16 @@ def imports(node, deferred=True):
 
 
 def rank(module):
-    return RANK[module.split(".")[1]]
+    """Any other top-level module is a helper, which comes before every layer."""
+    layer = module.split(".")[1]
+    return RANK[layer] if (ROOT / "cvtmesh" / layer).is_dir() else RANK.get(layer, 0)
 
 
 def test_no_module_imports_a_later_layer():
     upward = [
         (module, used)
         for module, tree in MODULES.items()
-        for used in imports(tree)
+        for used in imports(tree, deferred=module not in FACADES)
         if used.startswith("cvtmesh.") and rank(used) > rank(module)
     ]
     assert upward == []

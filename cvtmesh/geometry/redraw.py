@@ -24,7 +24,7 @@ from cvtmesh.geometry.edge_costs import (
     shortfall,
 )
 from cvtmesh.geometry.nearest import halving_order
-from cvtmesh.jit import inline, kernel, subroutine
+from cvtmesh.jit import index, inline, kernel, subroutine
 
 # Costs that decide where features are ample. A vertex costs more than straying can, so that
 # edges grow as long as they may: the mesh's size may be far above the tolerance.
@@ -115,7 +115,7 @@ def _sweep(stations: Stations, drawing: Drawing, thinning: bool) -> int:
 
 @subroutine
 def _thin(stations: Stations, drawing: Drawing, first: int) -> bool:
-    old = _window(stations, drawing, first, np.int64(1))
+    old = _window(stations, drawing, first, index(1))
     new, tolerance = _through(old, first, old.points[0]), stations.tolerances[first]
     if old.stations[3] == NONE or _own_cost(stations, new, THINNING_SHARE * tolerance) == inf:
         return False
@@ -273,7 +273,7 @@ def _gather(drawing: Drawing, window: Window, reach: float) -> int:
 def _replace(drawing: Drawing, old: Window, new: Window, count: int) -> None:
     first, inner, _, last = new.stations
     for k in (1, 2):
-        _link(drawing, old.stations[k], np.int64(NONE))
+        _link(drawing, old.stations[k], index(NONE))
     drawing.positions[inner, 0], drawing.positions[inner, 1] = new.points[1]
     _link(drawing, first, inner)
     _link(drawing, inner, last)

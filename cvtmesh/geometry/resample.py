@@ -12,6 +12,7 @@ import shapely
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.geometry.graph import PlanarGraph
+from cvtmesh.geometry.plane import to_complex
 from cvtmesh.geometry.redraw import Stations, redraw
 from cvtmesh.geometry.sizing import positive
 
@@ -123,7 +124,7 @@ def _tolerances(points: Floats, paths: Paths, last: Bools, tolerance: float) -> 
 
 def _corners(points: Floats, edges: Floats, tolerances: Floats) -> Bools:
     """Vertices between two straight arms that are too long to be cut across."""
-    z, ahead = points[:, 0] + 1j * points[:, 1], edges[:, 0] + 1j * edges[:, 1]
+    z, ahead = to_complex(points), to_complex(edges)
     distances = np.cumsum(abs(ahead)) - abs(ahead)
     ahead = np.sign(ahead)
     behind = -np.roll(ahead, 1)

@@ -15,6 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 from cvtmesh.arrays import Floats
 from cvtmesh.errors import InputError, place
 from cvtmesh.geometry.nearest import build_tree, nearest
+from cvtmesh.geometry.paths import Path
+from cvtmesh.geometry.shapes import Shape
 
 if TYPE_CHECKING:
     from cvtmesh.geometry.domain import Domain
@@ -94,12 +96,15 @@ def wanted_size(
         return WantedSize(ceiling, function)
     sizes = np.array([positive(h, f"the size at {_label(key)}") for key, h in requests])
     geometries = np.array([_geometry(domain, key) for key, _ in requests], dtype=object)
-    for idle in np.flatnonzero(~_reaches(domain.geometry, geometries, sizes, ceiling, growth)):
-        xmin, ymin, xmax, ymax = domain.geometry.bounds
-        raise InputError(
-            f"refine: {_label(requests[idle][0])} is too far outside the domain to refine any of "
-            f"it; the domain runs from {place((xmin, ymin))} to {place((xmax, ymax))}"
-        )
+    drawn = np.flatnonzero([not isinstance(key, str) for key, _ in requests])
+    if len(drawn):
+        reaches = _reaches(domain.geometry, geometries[drawn], sizes[drawn], ceiling, growth)
+        for idle in drawn[~reaches]:
+            low, high = np.reshape(domain.geometry.bounds, (2, 2))
+            raise InputError(
+                f"refine: {_label(requests[idle][0])} is too far outside the domain to refine any "
+                f"of it; the domain runs from {place(low)} to {place(high)}"
+            )
     finer = sizes < ceiling
     refinements = Refinements(geometries[finer], sizes[finer], growth) if finer.any() else None
     return WantedSize(ceiling, function, refinements)
@@ -126,7 +131,7 @@ def positive_lengths(values: Any, points: Floats, what: str) -> Floats:
         raise InputError(
             f"{what} must have the shape ({len(points)},), one for each point, not {lengths.shape}"
         )
-    filled = np.asarray(lengths.astype(float).filled(np.nan))
+    filled = np.ma.filled(lengths.astype(float), np.nan)
     for bad in np.flatnonzero(~((filled > 0) & (filled < np.inf))):
         raise InputError(
             f"{what} must be finite and above zero, but at {place(points[bad])} "
@@ -151,6 +156,8 @@ def _evaluate(function: SizeFunction, points: Floats) -> Floats:
 def _geometry(domain: "Domain", key: Any) -> shapely.Geometry:
     if isinstance(key, str):
         return domain.named(key)
+    if isinstance(key, Shape | Path):
+        key = key.geometry
     if not hasattr(key, "__geo_interface__"):
         raise InputError(
             f"refine: {_label(key)} is not a name, a shapely geometry or a cvtmesh shape; "

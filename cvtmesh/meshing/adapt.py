@@ -2,18 +2,21 @@
 
 import math
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from cvtmesh.arrays import Floats, Ints
+from cvtmesh.arrays import NONE, Floats
 from cvtmesh.errors import InputError, place
 from cvtmesh.geometry.domain import Domain
+from cvtmesh.geometry.plane import to_complex
 from cvtmesh.geometry.size_map import SizeMap
 from cvtmesh.geometry.sizing import positive
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.generate import generate
+from cvtmesh.sides import find_sides, reverse
 
 # An estimate holds only near the size that it was made at, so one step is bounded: a triangle's
 # share of the new mesh stays between these multiples of the mean share.
@@ -30,16 +33,16 @@ def adapt(
     `indicator` is each triangle's error in the energy norm: the total is the root of the sum of
     their squares. Only its proportions matter. The new mesh has about `triangles` triangles, by
     default twice as many as the old. `degree` is that of the solver's elements, by default the
-    mesh's order. Names and options carry over; data on the mesh does not.
+    mesh's order. Names, cracks and options carry over; data on the mesh does not.
     """
-    count, order = len(mesh.triangles), mesh.triangles.shape[1] // 3
+    count, order = len(mesh.triangles), mesh.order
     target = 2 * count if triangles is None else positive(triangles, "triangles")
     degree = order if degree is None else positive(degree, "degree")
     # A triangle's error goes as h^(degree + 1), and the count of its successors as h⁻².
     claims = _relative_errors(mesh, indicator) ** (2 / (degree + 1))
-    _refuse_cracks(mesh)
     domain, options = mesh.domain, mesh.options
     if domain is None:
+        _refuse_cracks(mesh)
         # This tolerance drops the old points along straight sides, and changes nothing else.
         extent = np.ptp(mesh.points, axis=0).max()
         domain, options = _domain_of(mesh), {"order": order, "tolerance": 1e-9 * extent}
@@ -51,7 +54,7 @@ def adapt(
         if abs(len(adapted.triangles) / target - 1) < COUNT_SLACK:
             break
         budget *= target / len(adapted.triangles)
-    return replace(adapted, crs=mesh.crs)
+    return replace(reduce(Mesh.split, mesh.cracks, adapted), crs=mesh.crs, numbers=mesh.numbers)
 
 
 def _relative_errors(mesh: Mesh, indicator: ArrayLike) -> Floats:
@@ -83,16 +86,16 @@ def _shares(claims: Floats) -> Floats:
 
 def _refuse_cracks(mesh: Mesh) -> None:
     used = np.unique(mesh.triangles)
-    spots = np.sort(mesh.points[used, 0] + 1j * mesh.points[used, 1])
+    spots = np.sort(to_complex(mesh.points[used]))
     for spot in spots[1:][spots[1:] == spots[:-1]]:
         raise InputError(
             f"the mesh has two points at {place((spot.real, spot.imag))}, which meshing again "
-            "would join; if it was split, adapt the mesh from before the split, and split the result"
+            "would join; adapt the mesh that `generate` returned, which knows its cracks"
         )
 
 
 def _polygons(mesh: Mesh) -> np.ndarray:
-    ring = [0, 1, 2] if mesh.triangles.shape[1] == 3 else [0, 3, 1, 4, 2, 5]
+    ring = [0, 1, 2] if mesh.order == 1 else [0, 3, 1, 4, 2, 5]
     return shapely.polygons(mesh.points[mesh.triangles[:, ring]])
 
 
@@ -104,26 +107,16 @@ def _domain_of(mesh: Mesh) -> Domain:
         parts["unnamed" if parts else "domain"] = rest
     polygons = _polygons(mesh)
     regions = {name: shapely.coverage_union_all(polygons[part]) for name, part in parts.items()}
-    borders = np.concatenate([_border(mesh, part) for part in parts.values()])
+    owners = np.full(len(mesh.triangles) + 1, NONE)  # The last is for the outside.
+    for number, part in enumerate(parts.values()):
+        owners[part] = number
     boundaries: dict[str, shapely.Geometry] = {}
     lines: dict[str, shapely.Geometry] = {}
     for name, edges in mesh.boundaries.items():
-        along_borders = np.isin(_keys(mesh, edges), borders).all()
-        paths = mesh.points[edges[:, [0, 1] if edges.shape[1] == 2 else [0, 2, 1]]]
+        left, right = (owners[find_sides(mesh.triangles, e) // 3] for e in (edges, reverse(edges)))
+        paths = mesh.points[edges[:, [0, 1] if mesh.order == 1 else [0, 2, 1]]]
         if len(edges) and name != "boundary":  # That name is given to whatever is left.
-            (boundaries if along_borders else lines)[name] = shapely.multilinestrings(paths)
+            (boundaries if (left != right).all() else lines)[name] = shapely.multilinestrings(paths)
     points = {name: shapely.multipoints(mesh.points[at]) for name, at in mesh.named_points.items()}
     periodic = list(mesh.periodic)
     return Domain(regions, boundaries=boundaries, lines=lines, points=points, periodic=periodic)
-
-
-def _border(mesh: Mesh, part: Ints) -> Ints:
-    """The keys of the edges that only one of the part's triangles has."""
-    edges = mesh.triangles[part][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
-    keys, counts = np.unique(_keys(mesh, edges), return_counts=True)
-    return keys[counts == 1]
-
-
-def _keys(mesh: Mesh, edges: Ints) -> Ints:
-    low, high = np.sort(edges[:, :2]).astype(np.int64).T
-    return low * len(mesh.points) + high

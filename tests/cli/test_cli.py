@@ -174,7 +174,9 @@ def test_a_closed_pipe_loses_no_file():
     reader, writer = os.pipe()
     os.close(reader)
     command = "-m cvtmesh generate square.wkt wedge.wkt --size 0.5 -o {stem}.msh"
-    result = subprocess.run([sys.executable, *command.split()], stdout=writer, stderr=subprocess.PIPE)
+    result = subprocess.run(
+        [sys.executable, *command.split()], stdout=writer, stderr=subprocess.PIPE
+    )
     os.close(writer)
     assert result.returncode == 0
     assert b"Error" not in result.stderr

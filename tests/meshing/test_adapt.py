@@ -66,9 +66,11 @@ def test_the_order_carries_over():
     assert np.hypot(*adapted.points[adapted.boundaries["boundary"]].T) == pytest.approx(1)
 
 
-def test_a_crack_is_not_closed_silently(mesh):
-    with pytest.raises(cm.InputError, match="before the split"):
-        cm.adapt(mesh.split("fault"), np.ones(len(mesh.triangles)))
+def test_a_crack_is_opened_again_or_refused(mesh):
+    cracked, indicator = mesh.split("fault"), np.ones(len(mesh.triangles))
+    assert lengths(cm.adapt(cracked, indicator)) == pytest.approx(lengths(cracked))
+    with pytest.raises(cm.InputError, match="two points at"):
+        cm.adapt(replace(cracked, domain=None), indicator)
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -1])
