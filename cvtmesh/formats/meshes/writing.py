@@ -142,7 +142,7 @@ def _refuse_overlaps(tagged: Tagged, dimension: int, kind: Format) -> None:
 def _changes(tagged: Tagged, kind: Format) -> list[str]:
     """What the file lacks, or says differently."""
     mesh = tagged.mesh
-    present = {
+    present: dict[str, tuple[str, list[Any]]] = {
         "regions": ("the regions", list(mesh.regions) if len(mesh.regions) > 1 else []),
         "points": ("the points", list(mesh.named_points)),
         "periodic": ("the periodic pairs", list(mesh.periodic)),
