@@ -46,6 +46,7 @@ def split(mesh: "Mesh", name: str) -> "Mesh":
         },
         point_data={label: np.asarray(data)[originals] for label, data in mesh.point_data.items()},
         sizes=None if mesh.sizes is None else mesh.sizes[originals],
+        cracks=(*mesh.cracks, name),
     )
 
 

@@ -43,6 +43,7 @@ class Mesh:
     domain: "Domain | None" = None
     options: dict[str, Any] = field(default_factory=dict)  # What `generate` was given, but sizes.
     numbers: dict[str, int] = field(default_factory=dict)  # Names' numbers, for `write` to keep.
+    cracks: tuple[str, ...] = ()  # The lines that were split, for `adapt` to split again.
 
     @property
     def order(self) -> int:

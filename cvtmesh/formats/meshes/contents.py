@@ -55,7 +55,8 @@ class Contents:
         }
         contents = cls(mesh.points, triangles)
         data = {name: a for name, a in mesh.cell_data.items() if name not in _BOOKKEEPING}
-        if array := next((name for name in _TAG_ARRAYS if name in data), None):
+        tagging = (name for name in _TAG_ARRAYS if name in data and data[name][0].dtype.kind != "f")
+        if array := next(tagging, None):
             tags = data.pop(array)
             for dimension, cells in members.items():
                 for number, rows in group_by(gather(tags, dimension).ravel()).items():
@@ -100,8 +101,6 @@ def join(arrays: list[NDArray[Any]]) -> NDArray[Any]:
 
 def group_by(tags: NDArray[Any]) -> dict[int, Ints]:
     """Each tag but zero, which means none, to the rows that have it."""
-    if (tags != tags.astype(int)).any():
-        raise InputError("its cells' tags are not whole numbers")
     order = np.argsort(tags, kind="stable")
     values, starts = np.unique(tags[order], return_index=True)
     runs = zip(values.tolist(), np.split(order, starts[1:]), strict=False)

@@ -1,28 +1,46 @@
 """Exodus II: a block for each region, a side set and a node set for each boundary.
 
-meshio's writer has no block names, side sets or cell data, so the variables are laid out here.
+meshio knows neither block names nor side sets, so the variables are laid out and read here.
 """
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-import meshio
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.io import netcdf_file
 
-from cvtmesh.arrays import Ints
 from cvtmesh.errors import require
 from cvtmesh.formats.meshes.catalogue import EDGE, FORMATS, POINT, TRIANGLE, spell_all
-from cvtmesh.formats.meshes.contents import Contents
-from cvtmesh.formats.meshes.tagged import Group, Tagged, split_components
+from cvtmesh.formats.meshes.contents import Contents, join, refuse_cells
+from cvtmesh.formats.meshes.tagged import Data, Group, Tagged, split_components
 from cvtmesh.sides import named_sides, side_nodes
 
 _NAME = 33  # Bytes, with the closing zero.
 
 
+class _Dimensions(list[str]):
+    """SciPy looks up each variable's dimensions in a list, and there are two for every block."""
+
+    def __init__(self) -> None:
+        self.positions: dict[str, int] = {}
+
+    def append(self, name: str) -> None:
+        self.positions[name] = len(self)
+        super().append(name)
+
+    def index(self, name: str, *_: Any) -> int:
+        return self.positions[name]
+
+
 class _File(netcdf_file):  # type: ignore[misc]
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "w", version=2)
+        self.__dict__["_dims"] = _Dimensions()  # An assignment would become a file attribute.
+
     def put(self, name: str, dimensions: Sequence[str], values: ArrayLike) -> Any:
         """Add a variable, and any dimensions that it is the first to use."""
         array = np.asarray(values)
@@ -48,7 +66,7 @@ class _File(netcdf_file):  # type: ignore[misc]
 
 def write(path: Path, tagged: Tagged, binary: bool) -> None:
     mesh, regions = tagged.mesh, tagged.of(TRIANGLE)
-    with _File(path, "w", version=2) as file:
+    with _File(path) as file:
         file.title, file.version, file.api_version = "cvtmesh", np.float32(6), np.float32(6)
         file.floating_point_word_size, file.file_size = np.int32(8), np.int32(1)
         lengths = {"len_string": _NAME, "len_line": 81, "four": 4, "num_elem": len(mesh.triangles)}
@@ -97,41 +115,62 @@ def _write_data(file: _File, tagged: Tagged) -> None:
 
 
 def read(path: Path) -> Contents:
-    with require("netCDF4", "exodus").Dataset(path) as file:
-        file.set_auto_mask(False)
-        contents = Contents.of(_without_sets(meshio.exodus.read(path)))
-        sizes = [len(file[f"connect{k}"]) for k, _, _ in _groups(file, "eb")]
-        blocks = np.split(np.arange(len(contents.triangles)), np.cumsum(sizes)[:-1])
-        for k, number, name in _groups(file, "eb"):
-            contents.add(TRIANGLE, number, name, blocks[k - 1])
-        for k, number, name in _groups(file, "ss"):
-            sides = _sides(file, k)
-            contents.add(EDGE, number, name, side_nodes(contents.triangles, sides))
-        boundaries = {(number, name) for _, number, name in _groups(file, "ss")}
-        for k, number, name in _groups(file, "ns"):
-            if not name or (number, name) not in boundaries:
-                contents.add(POINT, number, name, file[f"node_ns{k}"][:] - 1)
+    arrays, types = _variables(path)
+    axes = [arrays[name] for name in ("coordx", "coordy", "coordz") if name in arrays]
+    points = np.transpose(axes or arrays["coord"])
+    blocks = {k: arrays[f"connect{k}"] - 1 for k, _, _ in _groups(arrays, "eb") if k in types}
+    for kind in types.values():
+        if not kind.upper().startswith("TRI"):
+            refuse_cells(kind)
+    contents = Contents(points, join(list(blocks.values())))
+    start = 0
+    for k, number, name in _groups(arrays, "eb"):
+        run = np.arange(start, start := start + len(blocks.get(k, ())))
+        contents.add(TRIANGLE, number, name, run)
+    _read_sets(contents, arrays)
+    for k, name in enumerate(_names(arrays, "name_nod_var"), 1):  # The first time step.
+        together = arrays.get("vals_nod_var")
+        values = arrays[f"vals_nod_var{k}"][0] if together is None else together[0, k - 1]
+        contents.point_data[name] = values
+    for k, name in enumerate(_names(arrays, "name_elem_var"), 1):
+        absent = {block: np.full((1, len(cells)), np.nan) for block, cells in blocks.items()}
+        runs = [arrays.get(f"vals_elem_var{k}eb{block}", absent[block])[0] for block in blocks]
+        contents.cell_data[name] = np.concatenate(runs)
     return contents
 
 
-def _without_sets(mesh: meshio.Mesh) -> meshio.Mesh:
-    mesh.point_sets = {}  # meshio merges those that have no name.
-    return mesh
-
-
-def _sides(file: Any, k: int) -> Ints:
+def _read_sets(contents: Contents, arrays: Data) -> None:
     # In three dimensions a triangle is a shell, whose first two sides are its faces.
-    first = 1 if len(file.dimensions["num_dim"]) == 2 else 3
-    elements, sides = file[f"elem_ss{k}"][:] - 1, file[f"side_ss{k}"][:] - first
-    return np.asarray(3 * elements + sides)[sides >= 0]
+    first = 1 if contents.points.shape[1] == 2 else 3
+    for k, number, name in _groups(arrays, "ss"):
+        elements, sides = arrays[f"elem_ss{k}"] - 1, arrays[f"side_ss{k}"] - first
+        edges = side_nodes(contents.triangles, (3 * elements + sides)[sides >= 0])
+        contents.add(EDGE, number, name, edges)
+    for k, number, name in _groups(arrays, "ns"):
+        if name != contents.names.get((EDGE, number)):
+            contents.add(POINT, number, name, arrays[f"node_ns{k}"] - 1)
 
 
-def _groups(file: Any, prefix: str) -> list[tuple[int, int, str]]:
+def _variables(path: Path) -> tuple[Data, dict[int, str]]:
+    """All the arrays, and each block's type of element."""
+    with path.open("rb") as file:
+        is_classic = file.read(4) in (b"CDF\1", b"CDF\2")
+    opener = (
+        partial(netcdf_file, mmap=False) if is_classic else require("netCDF4", "exodus").Dataset
+    )
+    with opener(path) as file:
+        variables = file.variables.items()
+        types = {int(n[7:]): v.elem_type for n, v in variables if n.startswith("connect")}
+        arrays = {name: np.ma.getdata(variable[...]) for name, variable in variables}
+    return arrays, {k: np.array(kind).astype(str).item() for k, kind in types.items()}
+
+
+def _names(arrays: Data, variable: str) -> list[str]:
+    return [row.tobytes().partition(b"\0")[0].decode() for row in arrays.get(variable, ())]
+
+
+def _groups(arrays: Data, prefix: str) -> list[tuple[int, int, str]]:
     """The position, number and name of each block, side set or node set."""
-    if f"{prefix}_prop1" not in file.variables:
-        return []
-    numbers = file[f"{prefix}_prop1"][:].tolist()
-    names = [""] * len(numbers)
-    if f"{prefix}_names" in file.variables:
-        names = [row.tobytes().partition(b"\0")[0].decode() for row in file[f"{prefix}_names"][:]]
-    return [(k + 1, number, names[k]) for k, number in enumerate(numbers)]
+    numbers = map(int, arrays.get(f"{prefix}_prop1", ()))
+    pairs = zip_longest(numbers, _names(arrays, f"{prefix}_names"), fillvalue="")
+    return [(k, int(number), name) for k, (number, name) in enumerate(pairs, 1)]

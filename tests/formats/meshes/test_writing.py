@@ -66,6 +66,20 @@ def test_data_stay_with_their_points_and_triangles(tmp_path, suffix, options):
     np.testing.assert_allclose(flow, mesh.points[:, 1])
 
 
+@pytest.mark.parametrize(("suffix", "options"), QUADRATIC, ids=str)
+def test_regions_of_any_sizes_keep_their_triangles(tmp_path, suffix, options):
+    parts = np.split(np.arange(64), np.cumsum([1, 9, 2, 8, 3, 7, 4, 6, 5, 10]))
+    mesh = replace(plate(), regions={f"part{k}": part for k, part in enumerate(parts)})
+    mesh.write(tmp_path / f"a{suffix}", **options)
+    assert named_cells(cm.read_mesh(tmp_path / f"a{suffix}")) == named_cells(mesh)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".svg"])
+def test_a_picture_is_drawn(tmp_path, suffix):
+    assert plate().write(tmp_path / f"a{suffix}") == {}
+    assert suffix[1:].encode() in (tmp_path / f"a{suffix}").read_bytes()[:400].lower()
+
+
 def test_quality_is_written_for_each_triangle(tmp_path):
     plate().write(tmp_path / "a.vtu", quality=True)
     data = cm.read_mesh(tmp_path / "a.vtu").cell_data
