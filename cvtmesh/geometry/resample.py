@@ -116,10 +116,13 @@ def _stations(graph: PlanarGraph, paths: Paths, tolerance: float) -> tuple[Stati
 
 
 def _tolerances(points: Floats, paths: Paths, last: Bools, tolerance: float) -> Floats:
-    hulls = shapely.convex_hull(shapely.linestrings(points, indices=paths.owners))
+    """Each path's own tolerance, which is less than the user's if the path is small."""
+    lines = shapely.linestrings(points, indices=paths.owners)
+    hulls = shapely.convex_hull(lines)
     widths = 4 * shapely.area(hulls) / shapely.length(hulls)
     closed = paths.vertices[last] == paths.vertices[np.roll(last, 1)]
-    return np.where(closed & (widths > 0), np.minimum(RING_SHARE * widths, tolerance), tolerance)
+    # Half its length lets an open path become straight. More would only widen the search.
+    return np.minimum(np.where(closed, RING_SHARE * widths, shapely.length(lines) / 2), tolerance)
 
 
 def _corners(points: Floats, edges: Floats, tolerances: Floats) -> Bools:
