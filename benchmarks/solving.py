@@ -33,7 +33,7 @@ class Figures(NamedTuple):
 def with_count(mesher: str, case: Case, triangles: int) -> Meshed:
     """The mesh nearest to the count, found by scaling the size."""
     tried, scale = [], 1.0
-    for _ in range(8):
+    for _ in range(12):
         tried.append(MESHERS[mesher](case.scaled(scale)))
         ratio = len(tried[-1].triangles) / triangles
         if abs(ratio - 1) < 0.003:
@@ -88,18 +88,21 @@ def main() -> None:
     ratios: dict[str, list[np.ndarray]] = {peer: [] for peer in COMPARED[1:]}
     for name in options.cases:
         case = EVERYDAY[name].func(options.triangles)
-        ours = MESHERS["cvtmesh"](case)
-        meshes = {peer: with_count(peer, case, len(ours.triangles)) for peer in ratios}
+        # An outline's detail sets a floor under each mesher's count, so all meet the highest.
+        count = max(len(MESHERS[mesher](case).triangles) for mesher in COMPARED)
+        meshes = {mesher: with_count(mesher, case, count) for mesher in COMPARED}
         results = {}
-        for mesher, meshed in ({"cvtmesh": ours} | meshes).items():
+        for mesher, meshed in meshes.items():
             results[mesher] = figures(meshed)
             row = "{:.3e} | {:.3e} | {:.0f} | {:.3e}".format(*results[mesher])
             print(f"| {name} | {mesher} | {len(meshed.triangles)} | {row} |", flush=True)
         for peer in ratios:
-            ratios[peer].append(np.divide(results["cvtmesh"], results[peer]))
-    for peer, rows in ratios.items():
-        means = " | ".join(f"{mean:.2f}" for mean in np.exp(np.log(rows).mean(axis=0)))
-        print(f"| geometric mean | cvtmesh ÷ {peer} | | {means} |")
+            if abs(len(meshes[peer].triangles) / len(meshes["cvtmesh"].triangles) - 1) < 0.03:
+                ratios[peer].append(np.divide(results["cvtmesh"], results[peer]))
+    for peer, rows in ratios.items():  # Over the cases in which the peer could match the count.
+        if rows:
+            means = " | ".join(f"{mean:.2f}" for mean in np.exp(np.log(rows).mean(axis=0)))
+            print(f"| geometric mean of {len(rows)} | cvtmesh ÷ {peer} | | {means} |")
 
 
 if __name__ == "__main__":

@@ -11,13 +11,14 @@ import cvtmesh as cm
 
 REFERENCE = 92.7  # MPa: the stress along the inner edge at D.
 
+# CalculiX solves plane stress on a layer of solids, so the layer is as thin as they are small.
 JOB = """\
 *INCLUDE, INPUT=le1_mesh.inp
 *MATERIAL, NAME=steel
 *ELASTIC
 210000., 0.3
 *SOLID SECTION, ELSET=plate, MATERIAL=steel
-0.1
+0.01
 *BOUNDARY
 AB, 1
 CD, 2

@@ -4,6 +4,7 @@ meshio writes binary 2.2. Its text writers take a Python call a number, and its 
 of its own for each group, which a short boundary lacks; so those are laid out here.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -50,8 +51,8 @@ def write(path: Path, tagged: Tagged, binary: bool, *, version: str) -> None:
 def _as_views(data: Data) -> Data:
     """Gmsh's data are doubles, with 1, 3 or 9 components."""
     for name, values in data.items():
-        if name == "cell_tags" or name.startswith("gmsh:"):
-            raise InputError(f"meshio reserves the array name {name!r} in Gmsh files; rename it")
+        if re.search(r'"|\$End|^gmsh:|^cell_tags$', name):  # The last two are meshio's.
+            raise InputError(f"an array in a Gmsh file cannot be called {name!r}; rename it")
         if values.dtype.kind == "i" and np.abs(values).max() > 2**53:
             raise InputError(f"{name!r} has integers too large for Gmsh's doubles; write .vtu")
     return split_components({name: in_space(v).astype(REAL) for name, v in data.items()}, (3, 9))

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,7 +34,7 @@ def write(
     **options: str | float | None,
 ) -> dict[str, int]:
     """See `Mesh.write`."""
-    catalogue.check_writable(path, order=mesh.order, names=(), binary=binary, **options)
+    catalogue.check_writable(path, order=mesh.order, binary=binary, **options)
     suffix = Path(path).suffix.lower()
     kind = catalogue.FORMATS.get(suffix)
     if (point_data or cell_data) and not (kind and "data" in kind.holds):
@@ -101,8 +102,8 @@ def _check_members(what: str, members: Ints, shape: tuple[int, ...], limit: int)
 
 
 def _checked_data(given: Given, rows: int, noun: str, kind: Format) -> Data:
-    spellings = catalogue.spell_all(kind, given)
-    return {spellings[name]: _checked_array(name, given[name], rows, noun) for name in given}
+    catalogue.spell_all(replace(kind, spell=str), given)  # Arrays keep their names, or are refused.
+    return {name: _checked_array(name, given[name], rows, noun) for name in given}
 
 
 def _checked_array(name: str, given: ArrayLike, rows: int, noun: str) -> NDArray[Any]:

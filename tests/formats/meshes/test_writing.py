@@ -56,11 +56,11 @@ def test_data_stay_with_their_points_and_triangles(tmp_path, suffix, options):
 
     mesh, path = plate(), tmp_path / f"a{suffix}"
     heights = np.where(mesh.points[:, 1] > 1, np.nan, mesh.points[:, 1])
-    point_data = {"height": heights, "flow": mesh.points}
+    point_data = {"the height": heights, "flow": mesh.points}
     mesh.write(path, point_data=point_data, cell_data={"x": middles(mesh)}, **options)
     cm.read_mesh(path).write(tmp_path / "again.vtu")
     back = cm.read_mesh(tmp_path / "again.vtu")
-    np.testing.assert_allclose(back.point_data["height"], heights)
+    np.testing.assert_allclose(back.point_data["the height"], heights)
     np.testing.assert_allclose(back.cell_data["x"], middles(back))
     flow = back.point_data["flow_y"] if suffix == ".exo" else back.point_data["flow"][:, 1]
     np.testing.assert_allclose(flow, mesh.points[:, 1])
@@ -190,6 +190,7 @@ FAR = replace(plate(), points=plate().points / 1000 + 5e6)
         (plate(), ".msh", {"point_data": {"id": np.full(45, 2**60 + 1)}}, "too large"),
         (replace(plate(), regions={"none": np.zeros(0, int)}), ".msh", {}, "nothing in 'none'"),
         (replace(plate(), named_points={"p": np.array([45])}), ".msh", {}, "indices below 45"),
+        (plate(), ".msh", {"point_data": {'a"b': np.ones(45)}}, "cannot be called"),
         (plate(), ".stl", {}, "use one of"),
     ],
 )
