@@ -1,4 +1,4 @@
-"""Draw the sample domains, and mesh them coarsely, into this folder: `python meshes/draw.py`."""
+"""Make the sample domains, their meshes and the README's picture: `python meshes/draw.py`."""
 
 import json
 from pathlib import Path
@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import shapely
 from shapely import LineString, Point, Polygon, affinity, box
+
+import cvtmesh as cm
 
 HERE = Path(__file__).parent
 
@@ -58,13 +60,44 @@ def write_domains() -> None:
 
 
 def write_meshes() -> None:
-    import cvtmesh as cm
-
     cm.generate(cm.read_domain(HERE / "bracket.wkt"), size=6).write(HERE / "bracket.msh")
     column = cm.read_domain(HERE / "encased_column.geojson")
     cm.generate(column, size=30).write(HERE / "encased_column.vtu")
 
 
+def draw_picture() -> None:
+    """The README's picture."""
+    from matplotlib.colors import ListedColormap
+    from matplotlib.figure import Figure
+    from PIL import Image
+
+    wake = {LineString([(1, -0.11), (1.8, -0.16)]): 0.025}
+    jobs = {
+        "bracket.wkt": {"size": 4},
+        "encased_column.geojson": {"size": 20, "refine": {"steel": 7}},
+        "airfoil_in_channel.wkt": {"size": 0.12, "refine": wake},
+    }
+    figure = Figure(figsize=(15, 3.2), layout="constrained")
+    axes = figure.subplots(1, 3, width_ratios=(1.6, 1, 3.5 / 1.5))
+    for ax, (name, sizes) in zip(axes, jobs.items(), strict=True):
+        mesh = cm.generate(cm.read_domain(HERE / name), **sizes)
+        for part, colour in zip(mesh.regions.values(), ("#dce9f5", "#f6c177"), strict=False):
+            ax.tripcolor(
+                *mesh.points.T,
+                mesh.triangles[part],
+                facecolors=np.zeros(len(part)),
+                cmap=ListedColormap([colour]),
+                edgecolors="#1d3557",
+                linewidth=0.35,
+            )
+        ax.set(aspect="equal", xmargin=0.01, ymargin=0.01)
+        ax.set_axis_off()
+    path = HERE.parent / "docs" / "images" / "samples.png"
+    figure.savefig(path, dpi=130)
+    Image.open(path).convert("RGB").quantize(48).save(path, optimize=True)  # A smaller file.
+
+
 if __name__ == "__main__":
     write_domains()
     write_meshes()
+    draw_picture()
