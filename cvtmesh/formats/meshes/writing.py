@@ -34,7 +34,7 @@ def write(
     **options: str | float | None,
 ) -> dict[str, int]:
     """See `Mesh.write`."""
-    catalogue.check_writable(path, order=mesh.order, binary=binary, **options)
+    catalogue.check_writable(path, order=mesh.order, names=(), binary=binary, **options)
     suffix = Path(path).suffix.lower()
     kind = catalogue.FORMATS.get(suffix)
     if (point_data or cell_data) and not (kind and "data" in kind.holds):
