@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Names load on first use, so that `cvtmesh --help` need not wait for numba.
 _HOMES = {
     "CvtmeshError": "errors",

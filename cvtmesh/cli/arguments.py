@@ -1,10 +1,11 @@
 """The command's options. This module imports nothing heavy."""
 
 import math
-from argparse import Action, ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from cvtmesh import __version__
 from cvtmesh.errors import InputError
 
 
@@ -13,21 +14,13 @@ class _Parser(ArgumentParser):
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
-class _Version(Action):
-    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> NoReturn:
-        from importlib.metadata import version
-
-        print(f"cvtmesh {version('cvtmesh')}")
-        parser.exit()
-
-
 def build_parser() -> ArgumentParser:
     parser = _Parser(
         prog="cvtmesh",
         description="Triangle meshes for finite elements, from centroidal Voronoi tessellations.",
-        epilog="The exit status is 0, or 1 where a mesh fails a check, or 2 for bad input.",
+        epilog="The exit status is 0, or 1 where a mesh breaks a limit, or 2 for bad input.",
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    parser.add_argument("--version", action="version", version=f"cvtmesh {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, title="commands")
 
     def command(name: str, summary: str, metavar: str, files: str) -> ArgumentParser:
@@ -109,7 +102,7 @@ def _add_writing(parser: ArgumentParser) -> None:
 
 def _add_checks(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reporting (a broken limit gives exit status 1)").add_argument
-    add("--report", metavar="HTML", help="write an interactive report, as one file")
+    add("--report", type=_page, metavar="HTML", help="write an interactive report, as one file")
     add("--json", action="store_true", help="print the report as JSON, on one line a mesh")
     add("--min-angle", type=_up_to(60), metavar="DEGREES", help="the least angle allowed")
     add("--max-angle", type=_up_to(180), metavar="DEGREES", help="the greatest angle allowed")
@@ -143,6 +136,12 @@ def _up_to(greatest: float) -> Callable[[str], float]:
         return number
 
     return convert
+
+
+def _page(text: str) -> str:
+    if not text.lower().endswith((".html", ".htm")):  # Or `--report a.msh b.msh` would ruin a.msh.
+        raise ArgumentTypeError(f"must end in .html, not {text!r}")
+    return text
 
 
 def _pairs(form: str, convert: Callable[[str], Any]) -> dict[str, Any]:

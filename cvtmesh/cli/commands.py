@@ -141,7 +141,8 @@ def _write_page(report: "Report", arguments: Namespace, source: str) -> Path | N
 
 def _judge(report: "Report", arguments: Namespace, source: str) -> Status:
     limits = {name: getattr(arguments, name) for name in ("min_angle", "max_angle", "min_shape")}
-    failures = report.failures(**limits)
+    gated = any(limit is not None for limit in limits.values())
+    failures = report.failures(**limits) if gated else []
     for failure in failures:
         say(f"failed: {source}: {failure}")
     return Status.FAILED_CHECK if failures else Status.DONE

@@ -24,7 +24,7 @@ class Status(IntEnum):
 
 def show(results: str) -> None:
     """Print to standard output. A reader that has left, as `head` does, stops no work."""
-    encoding = sys.stdout.encoding or "utf-8"
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     try:
         print(results.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     except OSError as error:
@@ -66,7 +66,7 @@ def attempt(job: Callable[[], Status], source: str = "") -> Status:
 @contextmanager
 def progress_bar(*, hidden: bool) -> Iterator[Callable[[str, float], None] | None]:
     """A `progress` callback for `generate`, if someone is watching."""
-    if hidden or not sys.stderr.isatty():
+    if hidden or not (sys.stderr and sys.stderr.isatty()):
         yield None
         return
     from tqdm import tqdm

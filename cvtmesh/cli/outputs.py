@@ -15,7 +15,7 @@ FLAGS = {"binary": "--binary or --ascii", "version": "--msh-version", "plane": "
 
 
 def path_for(pattern: str, source: str) -> Path:
-    return Path(pattern.replace(STEM, Path(source).stem)).expanduser()
+    return Path(pattern.replace(STEM, Path(source).stem))
 
 
 def mesh_files(arguments: Namespace, source: str) -> dict[Path, dict[str, Any]]:
@@ -51,7 +51,7 @@ def check_places(arguments: Namespace) -> None:
         for pattern in [*patterns, *filter(None, [arguments.report])]:
             path = path_for(pattern, source)
             real = os.path.realpath(path)
-            in_place = arguments.command == "improve" and pattern in patterns
+            in_place = arguments.command == "improve"
             if real in inputs and not (in_place and inputs[real] == source):
                 raise InputError(f"writing {path} would replace the input {inputs[real]}")
             if real in writers:
@@ -66,6 +66,6 @@ def _check_place(path: Path) -> None:
     if not os.path.isdir(path.parent):  # noqa: PTH112 (`Path` raises on a name that is too long)
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if os.path.isdir(path):  # noqa: PTH112
-        raise InputError(f"cannot write {path}: it is a folder; try {path / STEM}.msh")
+        raise InputError(f"cannot write {path}: it is a folder")
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"cannot write {path}: the folder is read-only")

@@ -131,7 +131,7 @@ def _corners(points: Floats, edges: Floats, tolerances: Floats) -> Bools:
     distances = np.cumsum(abs(ahead)) - abs(ahead)
     ahead = np.sign(ahead)
     behind = -np.roll(ahead, 1)
-    half_turn_sines = np.maximum(abs(ahead + behind) / 2, 1e-9)
+    half_turn_sines = np.maximum(abs(ahead + behind) / 2, 1e-30)
     arms = CORNER_DEPTH * tolerances / half_turn_sines
     corners = np.ones(len(z), dtype=bool)
     for sign, direction in ((1, ahead), (-1, behind)):

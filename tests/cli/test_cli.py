@@ -51,13 +51,13 @@ def test_names_and_sizes_reach_the_mesh(run):
     status, _, err = run(
         "generate square.wkt --size 0.2 --order 2 --renumber --seed 3 --growth 0.2 -o a.msh "
         "--boundary 'left=LINESTRING (0 0, 0 1)' --boundary 'right=LINESTRING (1 0, 1 1)' "
-        "--boundary 'top=LINESTRING (0 1, 1 1)' --divisions top=7 --periodic left right "
+        "--boundary 'top=LINESTRING (0 1, 1 1)' --divisions top=12 --periodic left right "
         "--line 'wall=LINESTRING (0.3 0.5, 0.6 0.5)' --point 'well=POINT (0.5 0.2)' "
         "--refine wall=0.03 --refine 'POINT (0.8 0.2)=0.01'"
     )
     assert (status, err) == (0, [])
     mesh = cm.read_mesh("a.msh")
-    assert mesh.boundaries["top"].shape == (7, 3)
+    assert mesh.boundaries["top"].shape == (12, 3)
     assert len(mesh.boundaries["wall"]) >= 9
     assert list(mesh.periodic) == [("left", "right")]
     assert mesh.points[mesh.named_points["well"]].tolist() == [[0.5, 0.2]]
@@ -109,7 +109,8 @@ def test_one_bad_file_costs_only_its_own_result(run):
         ("-o a.su2 --order 2", "order 2"),
         ("-o absent/a.msh", "no folder"),
         ("-o a.msh --report absent/a.html", "no folder"),
-        ("-o a.msh --report square.wkt", "replace the input"),
+        ("-o a.msh --report square.wkt", "must end in .html"),
+        ("drawing.svg -o {stem}.svg", "replace the input"),
         ("wedge.wkt -o a.msh", "put {stem} in the name"),
     ],
 )
@@ -154,6 +155,12 @@ def test_quality_is_a_gate_and_compares(run):
     summary = json.loads(run("quality wedge.msh --json")[1])
     assert summary["angle"]["min"] == pytest.approx(np.degrees(np.arctan(1 / 3)))
     assert run("quality square.wkt")[0] == 2
+
+
+def test_a_defect_fails_only_a_gate(run):
+    points = np.array([(0.0, 0), (1, 0), (0, 1)])
+    cm.Mesh(points, np.array([(0, 1, 2), (1, 2, 0)])).write("twice.vtu")
+    assert (run("quality twice.vtu")[0], run("quality twice.vtu --min-angle 0")[0]) == (0, 1)
 
 
 def test_improve_in_place(run):

@@ -69,7 +69,7 @@ def test_ragged_regions_keep_their_topology_and_stay_within_the_tolerance(seed, 
     check(domain.graph, tolerance * scale)
 
 
-@pytest.mark.parametrize("tolerance", [1e-6, 0.05, 1, 100])
+@pytest.mark.parametrize("tolerance", [1e-11, 0.05, 1, 100])
 @pytest.mark.parametrize("height", [0.1, 2])
 def test_a_densely_drawn_rectangle_keeps_its_four_corners(tolerance, height):
     rectangle = affinity.rotate(box(0, 0, 5, height), 17)
