@@ -88,7 +88,8 @@ def _write_geojson(mesh: PolygonMesh, path: Path) -> None:
         for site, neighbour in (pair, pair[::-1]):
             properties[site]["neighbours"].append(neighbour)
             properties[site]["face_lengths"].append(length)
-    shapes = shapely.to_geojson(np.where(shapely.is_empty(mesh.cells), None, mesh.cells))
+    shapes = shapely.to_geojson(mesh.cells)
+    shapes[shapely.is_empty(mesh.cells)] = None
     features = [
         {"type": "Feature", "properties": values, "geometry": shape and json.loads(shape)}
         for values, shape in zip(properties, shapes, strict=True)

@@ -58,7 +58,7 @@ class IntervalSupport(Support):
         nodes, masses = self._quadrature(cuts)
         offsets = nodes - sites[owners]
         mass, pull, energy = (
-            np.bincount(owners, (masses * offsets**power).sum(axis=1), len(sites))
+            np.bincount(owners, (masses * offsets**power).sum(axis=1), len(sites)).astype(float)
             for power in range(3)
         )
         return Moments.of(mass, pull[:, None], energy, np.nan_to_num(stops - starts))

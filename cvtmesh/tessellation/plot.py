@@ -43,8 +43,8 @@ def _plot_points(tessellation: "Tessellation", masses: PointMasses, ax: "Axes") 
     """The first two coordinates, coloured by cell."""
     points, sites = (np.c_[x, np.zeros(len(x))][:, :2].T for x in (masses.x, tessellation.sites))
     colours = tessellation.labels % 20
-    ax.scatter(*points, c=colours, s=_dot_area(len(masses.x)), cmap="tab20", linewidths=0)
-    ax.scatter(*sites, c=INK, s=2 * _dot_area(len(tessellation.sites)), linewidths=0)
+    ax.scatter(points[0], points[1], c=colours, s=_dot_area(len(masses.x)), cmap="tab20", linewidths=0)
+    ax.scatter(sites[0], sites[1], c=INK, s=2 * _dot_area(len(tessellation.sites)), linewidths=0)
     ax.set_aspect("equal" if masses.x[0].size > 1 else "auto")
 
 
@@ -66,7 +66,8 @@ def _plot_polygons(tessellation: "Tessellation", ax: "Axes") -> None:
     ]
     width = min(0.8, 15 / np.sqrt(len(paths)))
     ax.add_collection(PathCollection(paths, fc=colours[site], ec=INK, lw=width))
-    ax.scatter(*tessellation.sites.T, c=INK, s=_dot_area(len(paths)) / 2, linewidths=0)
+    x, y = tessellation.sites.T
+    ax.scatter(x, y, c=INK, s=_dot_area(len(paths)) / 2, linewidths=0)
     ax.set_aspect("equal")
 
 

@@ -97,7 +97,7 @@ class Tessellation:
         """The (n,) lengths that the cells share with the domain's outline."""
         sides, lengths = self._faces
         outer = sides[:, 1] == NONE
-        return np.bincount(sides[outer, 0], lengths[outer], len(self.sites))
+        return np.bincount(sides[outer, 0], lengths[outer], len(self.sites)).astype(float)
 
     @property
     def hexagon_share(self) -> float:

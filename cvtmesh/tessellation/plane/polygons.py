@@ -148,6 +148,6 @@ def faces_of(edges: Edges, geometry: shapely.Geometry) -> tuple[Ints, Floats]:
     frame, span = frame_of(geometry), edges.sides.max() + 2
     keys = edges.sides[:, 0] * span + edges.sides[:, 1] + 1
     _, first, face = np.unique(keys, return_index=True, return_inverse=True)
-    lengths = np.bincount(face, edges.lengths)
+    lengths = np.bincount(face, edges.lengths).astype(float)
     real = lengths > NEGLIGIBLE * frame.grain * frame.scale
     return edges.sides[first[real]], lengths[real]
