@@ -56,7 +56,10 @@ class Problem:
         # nearest to the centroid is the best one, and the energy still falls.
         centroids = sites + moments.arrows
         targets = self.permit(centroids)
-        still = self.pinned | empty
+        gaps = _lengths(targets - centroids)
+        # A centroid in a hole can have two nearest places, and to swap them is no progress.
+        no_nearer = (gaps > 0) & (_lengths(moments.arrows) <= gaps + LENGTH_ROUNDING)
+        still = self.pinned | empty | no_nearer
         moves = targets - sites
         moves[still] = 0
         lengths = _lengths(moves)
@@ -65,7 +68,7 @@ class Problem:
         improvable = energy > moments.masses.sum() * LENGTH_ROUNDING**2
         stranded = empty & ~self.pinned & improvable
         converged = residual <= self.tolerance and not stranded.any()
-        held = still | (_lengths(targets - centroids) > 0)
+        held = still | (gaps > 0)
         return State(sites, moments, energy, moves, held, stranded, residual, converged)
 
 

@@ -39,7 +39,7 @@ class Job:
             count = whole_number(len(np.atleast_1d(given)), "the number of sites", 1, MOST_SITES)
         if not isinstance(over, Interval | PointMasses):
             domain = as_domain(over)
-            over, crs = domain.geometry, getattr(domain, "crs", None)
+            over, crs = domain.geometry, domain.crs
         support = _support(over, density, count)
         return cls(over, crs, support, count, _shaped(given, support))
 

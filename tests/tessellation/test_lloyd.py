@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import shapely
+import shapely.affinity
 from numpy.testing import assert_allclose, assert_array_equal
 
 import cvtmesh as cm
@@ -62,6 +63,14 @@ def test_sites_stay_inside_when_their_centroids_do_not(count):
     free = cm.lloyd(RING, result.sites, keep_inside=False)
     assert not shapely.contains_xy(RING, free.sites).all()
     assert free.energy < result.energy
+
+
+@pytest.mark.parametrize("angle", range(0, 90, 7))
+def test_a_centroid_midway_between_two_parts_does_not_keep_a_site_hopping(angle):
+    twins = shapely.affinity.rotate(SQUARE | shapely.box(2, 0, 3, 1), angle)
+    result = cm.lloyd(twins, 1)
+    assert result.converged
+    assert result.rounds == 1
 
 
 @pytest.mark.parametrize("method", ["fast", "lloyd"])

@@ -88,6 +88,18 @@ def test_degenerate_sites(name):
     assert not settled.empty.any()
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_cells_conform_where_their_vertices_are_within_rounding_of_the_outline(seed):
+    rng = np.random.default_rng(seed)
+    turn = np.array([[np.cos(seed), np.sin(seed)], [-np.sin(seed), np.cos(seed)]])
+    blocks = rng.integers(0, 8, (2, 30))
+    domain = shapely.union_all(shapely.box(*blocks, *blocks + 1))
+    domain = shapely.transform(domain, lambda xy: xy @ turn)
+    result = cm.voronoi(domain, rng.integers(-1, 18, (300, 2)) / 2 @ turn)
+    assert result.boundary_lengths.sum() == pytest.approx(domain.length)
+    assert_allclose(shapely.area(result.cells), result.masses, atol=1e-10)
+
+
 def test_duplicate_and_distant_sites_have_empty_cells():
     result = cm.voronoi(SQUARE, [(0.25, 0.5), (0.75, 0.5), (0.25, 0.5), (1e30, 0), (-0.25, 0.5)])
     assert_allclose(result.masses, [0.5, 0.5, 0, 0, 0])

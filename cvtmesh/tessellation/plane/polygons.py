@@ -38,7 +38,9 @@ def cell_polygons(geometry: shapely.Geometry, sites: Floats) -> np.ndarray:
 
     outline = geometry.boundary
     shapely.prepare([outline, geometry])
-    cut = shapely.intersects(outline, whole) | ~shapely.is_valid(whole)
+    crossed = shapely.intersects(outline, whole) | ~shapely.is_valid(whole)
+    # The overlay may snap a vertex that is near the outline, so it takes all who share one.
+    cut = np.bincount(ring, np.isin(rings, rings[crossed[ring]])) > 0
     inside = ~cut & shapely.contains_xy(geometry, vertices[rings[_firsts(ring)]])
     cells = np.full(len(sites), shapely.Polygon())
     owners = diagram.owners[has_ring]

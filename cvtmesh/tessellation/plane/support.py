@@ -16,7 +16,7 @@ from cvtmesh.tessellation.plane.region import areas_of, pull_inside, region_of
 from cvtmesh.tessellation.support import Frame, Moments, Support
 
 MARGIN = 8  # In grains: how far inside the outline a site is put, to be inside after rounding.
-SPLINTER = 1e-14  # A cell this thin, for its distance from its site, is only rounding.
+SPLINTER = 16  # In grains: a cell with less area, for its distance from its site, is only rounding.
 SAMPLING_GRID = 256
 SAMPLING_TRIES = 8
 
@@ -51,7 +51,8 @@ class PlaneSupport(Support):
             self._diagram.move(sites)
         plain, weighted = self._integrate(cut_cells(self._diagram, self.region), sites)
         areas = plain[:, 0]
-        weighted[areas**3 <= SPLINTER**2 * plain[:, 3]] = 0  # ∫|x − s|² ÷ area is distance².
+        # The mean square distance is ∫|x − s|² ÷ area.
+        weighted[areas * areas * areas <= (SPLINTER * self.frame.grain) ** 2 * plain[:, 3]] = 0
         return Moments.of(weighted[:, 0], weighted[:, 1:3], weighted[:, 3], np.sqrt(areas))
 
     def sample(self, count: int, rng: np.random.Generator, power: float = 1.0) -> Floats:
