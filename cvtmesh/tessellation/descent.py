@@ -46,7 +46,8 @@ class Problem:
         if not self.keep_inside:
             return sites
         confined = self.support.confine(sites)
-        confined[self.pinned] = sites[self.pinned]
+        pins = np.flatnonzero(self.pinned)
+        confined[pins] = sites[pins]
         return confined
 
     def state(self, sites: Floats) -> State:
@@ -58,10 +59,10 @@ class Problem:
         targets = self.permit(centroids)
         gaps = _lengths(targets - centroids)
         # A centroid in a hole can have two nearest places, and to swap them is no progress.
-        no_nearer = (gaps > 0) & (_lengths(moments.arrows) <= gaps + LENGTH_ROUNDING)
+        no_nearer = (gaps > 0) & (_lengths(moments.arrows) <= gaps + 100 * LENGTH_ROUNDING)
         still = self.pinned | empty | no_nearer
         moves = targets - sites
-        moves[still] = 0
+        moves[np.flatnonzero(still)] = 0
         lengths = _lengths(moves)
         moving = lengths > LENGTH_ROUNDING
         residual = float(np.max(lengths[moving] / moments.widths[moving], initial=0))
@@ -140,12 +141,13 @@ class Curvature:
         free = ~state.held
         longest = np.max(_lengths(moves)[free] / state.moments.widths[free], initial=LONGEST_STEP)
         moves *= LONGEST_STEP / longest
-        moves[state.held] = state.moves[state.held]
+        held = np.flatnonzero(state.held)
+        moves[held] = state.moves[held]
         return moves
 
 
 def _lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return np.sqrt(sum(axis * axis for axis in vectors.T))  # Faster than along such short rows.
 
 
 def _dot(a: Floats, b: Floats) -> float:

@@ -43,7 +43,9 @@ def _plot_points(tessellation: "Tessellation", masses: PointMasses, ax: "Axes") 
     """The first two coordinates, coloured by cell."""
     points, sites = (np.c_[x, np.zeros(len(x))][:, :2].T for x in (masses.x, tessellation.sites))
     colours = tessellation.labels % 20
-    ax.scatter(points[0], points[1], c=colours, s=_dot_area(len(masses.x)), cmap="tab20", linewidths=0)
+    ax.scatter(
+        points[0], points[1], c=colours, s=_dot_area(len(masses.x)), cmap="tab20", linewidths=0
+    )
     ax.scatter(sites[0], sites[1], c=INK, s=2 * _dot_area(len(tessellation.sites)), linewidths=0)
     ax.set_aspect("equal" if masses.x[0].size > 1 else "auto")
 

@@ -51,7 +51,8 @@ class Moments(NamedTuple):
         """From ∫ρ, ∫ρ(x − s) and ∫ρ|x − s|²."""
         if not masses.any():
             raise InputError("the density is zero everywhere, so there is no mass to divide")
-        return cls(masses, pulls / np.where(masses > 0, masses, np.inf)[:, None], energies, widths)
+        divisors = np.where(masses > 0, masses, np.inf)
+        return cls(masses, np.column_stack([pull / divisors for pull in pulls.T]), energies, widths)
 
 
 class Support(ABC):

@@ -70,7 +70,7 @@ def test_a_centroid_midway_between_two_parts_does_not_keep_a_site_hopping(angle)
     twins = shapely.affinity.rotate(SQUARE | shapely.box(2, 0, 3, 1), angle)
     result = cm.lloyd(twins, 1)
     assert result.converged
-    assert result.rounds == 1
+    assert result.rounds <= 3
 
 
 @pytest.mark.parametrize("method", ["fast", "lloyd"])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import cvtmesh as cm
-from cvtmesh.tessellation.plane import diagram
+from cvtmesh.tessellation.plane import diagram, insertion
 from cvtmesh.tessellation.plane.support import PlaneSupport
 
 SQUARE = shapely.box(0, 0, 1, 1)
@@ -182,6 +182,18 @@ def test_an_image_is_integrated_exactly_with_its_first_row_on_top():
     assert_allclose(result.masses, overlaps @ values.ravel(), atol=1e-13)
 
 
+@pytest.mark.parametrize("sites", [scattered(5000), grid(40), DEGENERATE["collinear"]])
+def test_ordinary_sites_need_no_exact_arithmetic(sites, monkeypatch):
+    monkeypatch.delattr(insertion, "triangulate")
+    assert cm.voronoi(SQUARE, sites).masses.sum() == pytest.approx(1)
+
+
+def test_sites_a_rounding_error_apart():
+    sites = scattered(30)
+    twins = cm.voronoi(SQUARE, np.r_[sites, np.nextafter(sites, 9)]).masses.reshape(2, -1)
+    assert_allclose(twins.sum(axis=0), cm.voronoi(SQUARE, sites).masses, atol=1e-13)
+
+
 def test_cells_larger_than_a_batch():
     disc = shapely.Point(0, 0).buffer(1, quad_segs=2000)
     assert_allclose(cm.voronoi(disc, [(-0.5, 0), (0.5, 0)]).masses, disc.area / 2)
@@ -192,7 +204,7 @@ def test_flips_follow_the_sites_without_a_new_triangulation(monkeypatch):
     sites = support.sample(1500, rng)
     arrows = support.measure(sites).arrows
     with monkeypatch.context() as patch:
-        patch.delattr(diagram, "triangulate")
+        patch.delattr(diagram, "delaunay")
         for _ in range(15):
             sites = sites + arrows
             arrows = support.measure(sites).arrows

@@ -1,19 +1,23 @@
 """The Voronoi diagram of moving sites, kept as their Delaunay triangulation."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from cvtmesh.arrays import NONE, Floats, Ints, Point
+from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
 from cvtmesh.errors import InputError
 from cvtmesh.jit import index, inline, kernel, subroutine
-from cvtmesh.triangulation.backend import triangulate
+from cvtmesh.tessellation.plane.insertion import along_curve, delaunay, is_flat
 from cvtmesh.triangulation.edits import flip, should_flip
 from cvtmesh.triangulation.halfedges import (
     Triangulation,
+    apex,
     corners,
     following,
-    link,
+    head,
     next_spoke,
     opposite,
+    tail,
 )
 from cvtmesh.triangulation.planar import cross, dot, minus, row, shifted, twice_area
 
@@ -27,6 +31,14 @@ SHRINK = 0.9  # The most of its area that a triangle may lose in one stride of a
 STRIDES = 48  # A site that needs more is bound far away, or onto another site.
 
 
+class _Late(NamedTuple):
+    """The sites that could not jump straight to their targets."""
+
+    sites: Ints
+    held: Bools  # For each site, whether it is one of them, or a ghost.
+    before: Floats  # Where each site was.
+
+
 class Diagram:
     """`mesh` holds the sites numbered `owners`, and then the ghosts."""
 
@@ -36,8 +48,14 @@ class Diagram:
     def move(self, sites: Floats) -> None:
         """Follow the sites by flips, or start afresh where they went too far for that."""
         whole = len(sites) == len(self.owners) and np.abs(sites).max() <= self._reach
-        if not (whole and _follow(self.mesh, sites.take(self.owners, axis=0), *self._scratch)):
+        if not (whole and self._follow(sites.take(self.owners, axis=0))):
             self._build(sites)
+
+    def _follow(self, targets: Floats) -> bool:
+        mesh, count = self.mesh, len(targets)
+        late = _Late(np.empty(count, np.int64), np.arange(count + 4) >= count, mesh.points.copy())
+        mesh.points[:count] = targets
+        return _catch_up(mesh, targets, late, np.empty_like(mesh.twin))
 
     def vertices(self) -> Floats:
         """The diagram's vertices: each triangle's circumcentre."""
@@ -50,43 +68,61 @@ class Diagram:
         points = sites.take(self.owners, axis=0)
         self._reach = max(DOMAIN_RADIUS, 1.1 * np.abs(points).max())
         points = np.concatenate([points, self._reach * GHOSTS])
-        self.mesh = link(points, triangulate(points))
-        self._scratch = np.empty(len(points), np.int32), np.empty_like(self.mesh.twin)
+        self.mesh = delaunay(points)
 
 
 def _contenders(sites: Floats) -> Ints:
-    """The distinct sites that could own part of the domain, from left to right for locality."""
-    places = np.rint(sites / RESOLUTION).view(complex)[:, 0]
-    distances = np.abs(places) * RESOLUTION
+    """The distinct sites that could own part of the domain, in an order with locality."""
+    distances = np.abs(sites.view(complex)[:, 0])
     if distances.min() > FARTHEST:
         raise InputError(
             f"every site is over {FARTHEST:,.0f} times the domain's width away from it; "
             "are they in the same coordinates?"
         )
     near = np.flatnonzero(distances <= distances.min() + 2 * DOMAIN_RADIUS)
-    in_order = near[np.argsort(places.real[near])]
-    if np.diff(places.real[in_order]).all():  # Sorting by one key is several times faster.
-        return in_order
-    return near[np.unique(places[near], return_index=True)[1]]
+    places = along_curve(sites.take(near, axis=0))
+    order = np.argsort(places)
+    if not np.diff(places[order]).all():  # Only then can there be duplicates.
+        rounded = np.rint(sites[near] / RESOLUTION).view(complex)[:, 0]
+        distinct = np.unique(rounded, return_index=True)[1]
+        order = distinct[np.argsort(places[distinct], kind="stable")]
+    return near[order]
 
 
 @kernel
-def _follow(mesh: Triangulation, targets: Floats, late: Ints, stack: Ints) -> bool:
-    """Move every site to its target and stay Delaunay throughout, or report failure."""
-    delayed = 0
-    for site in range(len(targets)):
-        if not _stride(mesh, site, row(targets, site)):
-            late[delayed] = site
-            delayed += 1
+def _catch_up(mesh: Triangulation, targets: Floats, late: _Late, stack: Ints) -> bool:
+    """Make a triangulation Delaunay again after its sites have jumped, or report failure."""
+    delayed = checked = 0
+    for triangle in range(len(mesh.region)):
+        delayed = _unfold(mesh, 3 * triangle, late, delayed)
+    while checked < delayed:  # Putting one site back may fold another of its triangles.
+        spoke = first = index(mesh.leaving[late.sites[checked]])
+        while spoke != NONE:
+            delayed = _unfold(mesh, spoke, late, delayed)
+            spoke = next_spoke(mesh, spoke, first)
+        checked += 1
     for edge in range(len(mesh.twin)):
         if edge < mesh.twin[edge] and should_flip(mesh, edge):
             stack[0] = edge
             if not _restore(mesh, stack, 1):
                 return False
-    for site in late[:delayed]:  # noqa: SIM110, as numba has no `all` of a generator.
+    for site in late.sites[:delayed]:
         if not _escort(mesh, index(site), row(targets, site), stack):
             return False
     return True
+
+
+@inline
+def _unfold(mesh: Triangulation, edge: int, late: _Late, delayed: int) -> int:
+    """If the triangle of `edge` is folded, put its sites back, and count them among the late."""
+    a, b, c = corners(mesh, edge)
+    if is_flat(a, b, c):
+        for site in (tail(mesh, edge), head(mesh, edge), apex(mesh, edge)):
+            if not late.held[site]:
+                late.held[site], late.sites[delayed] = True, site
+                mesh.points[site, 0], mesh.points[site, 1] = row(late.before, site)
+                delayed += 1
+    return delayed
 
 
 @inline

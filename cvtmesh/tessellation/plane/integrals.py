@@ -112,7 +112,9 @@ class Function:
             x, y = (triangles[solid, :, axis] @ NODES.T for axis in range(2))
             masses = self.at(np.c_[x.ravel(), y.ravel()]).reshape(x.shape) * areas[solid, None]
             x, y = x - sites[owners, :1], y - sites[owners, 1:]
-            for column, terms in enumerate([masses, masses * x, masses * y, masses * (x * x + y * y)]):
+            for column, terms in enumerate(
+                [masses, masses * x, masses * y, masses * (x * x + y * y)]
+            ):
                 np.add.at(sums[:, column], owners, terms @ WEIGHTS)
 
     def _mass_on(self, squares: int, triangles: Floats) -> float:

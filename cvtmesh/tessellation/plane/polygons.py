@@ -8,6 +8,7 @@ import shapely
 from cvtmesh.arrays import NONE, Floats, Ints
 from cvtmesh.jit import index, kernel
 from cvtmesh.tessellation.plane.diagram import Diagram
+from cvtmesh.tessellation.plane.region import segments_of
 from cvtmesh.tessellation.plane.support import frame_of
 from cvtmesh.triangulation.halfedges import Triangulation, next_spoke, triangle_of
 
@@ -47,7 +48,10 @@ def cell_polygons(geometry: shapely.Geometry, sites: Floats) -> np.ndarray:
     cells[owners[inside]] = whole[inside]
 
     sides = np.unique(np.sort(np.c_[rings, rings[_successors(ring)]][cut[ring]]), axis=0)
-    parts, whole_of = _parts(geometry, shapely.linestrings(vertices[sides]), whole[cut])
+    lines = _made_to_meet(
+        vertices[sides], segments_of(outline), NEGLIGIBLE * frame.grain * frame.scale
+    )
+    parts, whole_of = _parts(geometry, lines, whole[cut])
     thick = shapely.area(parts) > frame.grain * frame.scale * shapely.length(parts)
     parts, part_owners = parts[thick], owners[cut][whole_of[thick]]
     in_order = np.argsort(part_owners, kind="stable")
@@ -57,14 +61,38 @@ def cell_polygons(geometry: shapely.Geometry, sites: Floats) -> np.ndarray:
     return shapely.orient_polygons(cells)
 
 
+def _made_to_meet(sides: Floats, outline: Floats, reach: float) -> np.ndarray:
+    """Two sets of segments as lines, each bent through the other's ends that are within reach.
+
+    Otherwise a side that runs along the outline would leave its cell a spike of no width.
+    """
+    ends, corners = sides.reshape(-1, 2).copy(), outline[:, 0]
+    tree = shapely.STRtree(shapely.points(corners))
+    end, corner = tree.query(shapely.points(ends), "dwithin", 2 * reach)
+    ends[end] = corners[corner]
+    return np.r_[_through(ends.reshape(-1, 2, 2), corners, reach), _through(outline, ends, reach)]
+
+
+def _through(segments: Floats, points: Floats, reach: float) -> np.ndarray:
+    points = np.unique(points, axis=0)
+    tree = shapely.STRtree(shapely.points(points))
+    segment, point = tree.query(shapely.linestrings(segments), "dwithin", reach)
+    starts, spans = segments[segment, 0], segments[segment, 1] - segments[segment, 0]
+    along = ((points[point] - starts) * spans).sum(axis=1)
+    line = np.r_[np.arange(len(segments)).repeat(2), segment]
+    in_order = np.lexsort([np.r_[np.tile([-np.inf, np.inf], len(segments)), along], line])
+    places = np.concatenate([segments.reshape(-1, 2), points[point]])
+    return shapely.linestrings(places[in_order], indices=line[in_order])
+
+
 def _parts(
-    geometry: shapely.Geometry, sides: np.ndarray, cells: np.ndarray
+    geometry: shapely.Geometry, lines: np.ndarray, cells: np.ndarray
 ) -> tuple[np.ndarray, Ints]:
     """The parts of these cells that are in the domain, and the cell of each.
 
     One overlay for them all is quick on a long outline, and gives neighbours the same crossings.
     """
-    noded = shapely.union_all([geometry.boundary, shapely.multilinestrings(sides)])
+    noded = shapely.union_all(lines)
     parts = shapely.get_parts(shapely.polygonize([noded]))
     marks = shapely.point_on_surface(parts)
     inside = shapely.intersects(geometry, marks)

@@ -46,7 +46,7 @@ def areas_of(triangles: Floats) -> Floats:
     return (p[:, 0] * q[:, 1] - p[:, 1] * q[:, 0]) / 2
 
 
-def _segments(lines: shapely.Geometry) -> Floats:
+def segments_of(lines: shapely.Geometry) -> Floats:
     points, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
     return np.stack([points[:-1], points[1:]], axis=1)[line[:-1] == line[1:]]
 
@@ -62,7 +62,7 @@ def _rasterise(
     corner = low - pixel / 2
     crossed = np.zeros(((high - corner) / pixel).astype(int) + 1, bool)
     # A segment shorter than a pixel meets only the pixels at the corners of its bounding box.
-    steps = _segments(shapely.segmentize(outline, 0.9 * pixel))
+    steps = segments_of(shapely.segmentize(outline, 0.9 * pixel))
     columns, rows = ((steps - corner) / pixel).astype(int).T
     crossed[columns[:, None], rows[None]] = True
 
@@ -73,7 +73,7 @@ def _rasterise(
 
 
 def _triangles(geometry: shapely.Geometry, outline: shapely.Geometry) -> Floats:
-    ends = np.ascontiguousarray(_segments(outline)).view(complex).ravel()
+    ends = np.ascontiguousarray(segments_of(outline)).view(complex).ravel()
     vertices, segments = np.unique(ends, return_inverse=True)
     # Points within keep a finely drawn outline from making long splinters, which boxes fit badly.
     corner, pixel, clear = _rasterise(geometry, outline, max(1, len(vertices) // 2))
