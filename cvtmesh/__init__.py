@@ -24,6 +24,7 @@ _HOMES = {
     "read_mesh": "mesh",
     "SizeMap": "geometry.size_map",
     "adapt": "meshing.adapt",
+    "improve": "meshing.improve",
     "generate": "meshing.generate",
     "read_domain": "formats.domains",
     "ImageDensity": "tessellation.density",

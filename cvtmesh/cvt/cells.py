@@ -1,49 +1,17 @@
-"""Voronoi cells as polygons: their corners, clipping, and exact moments.
+"""Voronoi cells as polygons: clipping, and exact moments.
 
 A cell is the first `count` rows of a scratch array. Each row is (x, y, h): a corner relative to the
 cell's site, and the size there. The density is h⁻⁴, so h = 1 throughout means a constant density.
 """
 
-from cvtmesh.arrays import NONE, Floats, Point
+from cvtmesh.arrays import Floats, Point
 from cvtmesh.jit import inline, subroutine
-from cvtmesh.triangulation.halfedges import Triangulation, apex, head, opposite, preceding, tail
-from cvtmesh.triangulation.planar import circumcentre_weights, cross, dot, minus, row, twice_area
+from cvtmesh.triangulation.planar import cross, dot, row, twice_area
 
 
 @inline
 def put(cell: Floats, index: int, corner: Point, size: float) -> None:
     cell[index, 0], cell[index, 1], cell[index, 2] = corner[0], corner[1], size
-
-
-@inline
-def trace_cell(
-    mesh: Triangulation, sizes: Floats | None, first: int, cell: Floats
-) -> tuple[int, int, bool]:
-    """List the circumcentres around a site, anticlockwise from spoke `first` to the next wall.
-
-    Returns their count, the last spoke, and whether any lies outside its own triangle. The cell is
-    whole if the spoke after the last is `first`. A `cell` that is too short is filled and no more.
-    """
-    site = tail(mesh, first)
-    centre = row(mesh.points, site)
-    behind = head(mesh, first)
-    p = minus(row(mesh.points, behind), centre)
-    spoke, count, strays = first, 0, False
-    while True:
-        ahead = apex(mesh, spoke)
-        q = minus(row(mesh.points, ahead), centre)
-        alpha, beta = circumcentre_weights(p, q)
-        size = 1.0
-        if sizes is not None:
-            size = (1 - alpha - beta) * sizes[site] + alpha * sizes[behind] + beta * sizes[ahead]
-        put(cell, count, (alpha * p[0] + beta * q[0], alpha * p[1] + beta * q[1]), size)
-        count += 1
-        strays |= min(alpha, beta, 1 - alpha - beta) < 0
-        back = preceding(spoke)
-        after = opposite(mesh, back)
-        if after == first or after == NONE or mesh.wall[back] != NONE or count == len(cell):
-            return count, spoke, strays
-        spoke, behind, p = after, ahead, q
 
 
 @subroutine

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from cvtmesh.arrays import NONE, Floats, Point
 from cvtmesh.cvt.labelled import Labelled
 from cvtmesh.jit import index, inline, kernel
@@ -32,7 +30,7 @@ def size_at(field: SizeField, hint: int, point: Point) -> tuple[float, int]:
     background = field.background
     u, v, w = _weights(background, hint, point)
     if min(u, v, w) < 0:
-        hint = walk(background, hint, point, np.bool_(False))[0]
+        hint = walk(background, hint, point, False)[0]
         u, v, w = _weights(background, hint, point)
         u, v, w = max(u, 1e-300), max(v, 0.0), max(w, 0.0)
     at = background.origin

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cvtmesh.arrays import NONE, Bools, Floats, Point
+from cvtmesh.arrays import NONE, Bools, Point
 from cvtmesh.cvt.field import SizeField, size_at
 from cvtmesh.cvt.labelled import FREE, Labelled
 from cvtmesh.heap import Heap, pop, push
@@ -19,12 +19,13 @@ from cvtmesh.triangulation.halfedges import (
     head,
     next_spoke,
     opposite,
-    padded,
+    preceding,
     tail,
     triangle_of,
     walk,
 )
 from cvtmesh.triangulation.planar import (
+    distance,
     distance_to_segment,
     dot,
     minus,
@@ -33,7 +34,13 @@ from cvtmesh.triangulation.planar import (
     twice_area,
 )
 
-TUNE = np.array([0.70, 0.0, 0.0, 0.0, 1.0])
+_LARGEST = 0.76  # The circumradius, in sizes, of a finished triangle. An equilateral one has 0.577.
+_FOLLOWING = (
+    0.25  # How far a new triangle's sides lean from the size toward the length of its base.
+)
+_WIDE = 1 / math.tan(math.radians(82))
+_CLEARANCE = 0.35  # Between a new site and a wall, in sizes.
+_RANKS = 30  # Bases whose lengths differ by less than one part in this many count as equally good.
 _CHUNK = 200_000  # Sites between two chances to see Ctrl-C.
 
 
@@ -43,7 +50,6 @@ class Front(NamedTuple):
     queue: Heap
     finished: Bools
     queued: Bools
-    tune: Floats
 
 
 def fill(state: Labelled, field: SizeField, expected: int) -> Labelled:
@@ -51,9 +57,8 @@ def fill(state: Labelled, field: SizeField, expected: int) -> Labelled:
     while True:
         state = state.with_room(expected + 16)
         capacity = len(state.mesh.region)
-        front = Front(
-            Heap.empty(capacity), np.zeros(capacity, bool), np.zeros(capacity, bool), TUNE
-        )
+        queue = Heap.of(np.empty(0), np.empty(0, np.int32), capacity)
+        front = Front(queue, np.zeros(capacity, bool), np.zeros(capacity, bool))
         _open(state, front)
         while front.queue.length[0] and state.mesh.counts[SITES] < len(state.mesh.leaving):
             _advance(state, field, front, _CHUNK)
@@ -63,14 +68,24 @@ def fill(state: Labelled, field: SizeField, expected: int) -> Labelled:
 
 
 @inline
-def _excess(state: Labelled, triangle: int) -> float:
-    """The square of a triangle's circumradius over its size."""
-    a, b, c = corners(state.mesh, 3 * triangle)
-    size = 0.0
+def _is_small(state: Labelled, triangle: int) -> bool:
+    """Whether a triangle needs no site. One that fills a wide corner alone always needs one."""
+    mesh, size = state.mesh, 0.0
+    a, b, c = corners(mesh, 3 * triangle)
     for edge in range(3 * triangle, 3 * triangle + 3):
-        size += state.sites.size[tail(state.mesh, edge)]
+        size += state.sites.size[tail(mesh, edge)]
+        cornered = mesh.wall[edge] != NONE and mesh.wall[preceding(edge)] != NONE
+        if cornered and dot(minus(b, a), minus(c, a)) < _WIDE * twice_area(a, b, c):
+            return False
+        a, b, c = b, c, a
+    # The circumradius is the product of the edges over four times the area.
     edges = squared_distance(a, b) * squared_distance(b, c) * squared_distance(c, a)
-    return edges / (twice_area(a, b, c) * size * (2 / 3)) ** 2
+    return edges < (2 / 3 * _LARGEST * size * twice_area(a, b, c)) ** 2
+
+
+@inline
+def _size_on(state: Labelled, edge: int) -> float:
+    return (state.sites.size[tail(state.mesh, edge)] + state.sites.size[head(state.mesh, edge)]) / 2
 
 
 @inline
@@ -81,34 +96,22 @@ def _on_front(state: Labelled, front: Front, edge: int) -> bool:
 
 @subroutine
 def _offer(state: Labelled, front: Front, triangle: int) -> None:
-    if front.finished[triangle] or front.queued[triangle]:
-        return
-    for edge in range(3 * triangle, 3 * triangle + 3):
-        if _on_front(state, front, edge):
-            front.queued[triangle] = True
-            key = -_excess(state, triangle)
-            if front.tune[1] == 1:
-                key = float(state.mesh.counts[SITES])
-            if front.tune[1] == 2:
-                key = state.sites.size[tail(state.mesh, edge)]
-            if front.tune[1] == 3:
-                a, b, _ = corners(state.mesh, edge)
-                h = (
-                    state.sites.size[tail(state.mesh, edge)]
-                    + state.sites.size[head(state.mesh, edge)]
-                ) / 2
-                key = (
-                    round(abs(math.sqrt(squared_distance(a, b)) / h - 1) * 30)
-                    + state.mesh.counts[SITES] * 1e-9
-                )
-            push(front.queue, key, triangle)
-            return
+    """Queue a triangle: those on the best-fitting bases first, and then the oldest.
+
+    Rows thus grow whole from the walls, and a flaw waits until sound rows have closed in on it.
+    """
+    base = NONE if front.queued[triangle] else _base(state, front, triangle)
+    if base != NONE:
+        a, b, _ = corners(state.mesh, base)
+        rank = int(abs(distance(a, b) / _size_on(state, base) - 1) * _RANKS + 0.5)
+        push(front.queue, rank + 1e-9 * state.mesh.counts[SITES], triangle)
+        front.queued[triangle] = True
 
 
 @kernel
 def _open(state: Labelled, front: Front) -> None:
     for triangle in range(state.mesh.counts[TRIANGLES]):
-        front.finished[triangle] = _excess(state, triangle) < front.tune[0] ** 2
+        front.finished[triangle] = _is_small(state, triangle)
     for triangle in range(state.mesh.counts[TRIANGLES]):
         _offer(state, front, triangle)
 
@@ -119,15 +122,12 @@ def _advance(state: Labelled, field: SizeField, front: Front, most: int) -> None
     for _ in range(most):
         if not front.queue.length[0] or not has_room(mesh):
             return
-        key, triangle = pop(front.queue)
+        triangle = pop(front.queue)[1]
         front.queued[triangle] = False
-        if front.tune[1] == 0 and key < -1.0001 * _excess(state, triangle):
-            _offer(state, front, triangle)
-            continue
         base = _base(state, front, triangle)
         if base == NONE:
             continue
-        site = _build_on(state, field, front, base)
+        site = _build_on(state, field, base)
         if site == NONE:
             front.finished[triangle] = True
             for edge in range(3 * triangle, 3 * triangle + 3):
@@ -155,7 +155,7 @@ def _survey(state: Labelled, front: Front, site: int) -> None:
     mesh = state.mesh
     spoke = first = index(mesh.leaving[site])
     while spoke != NONE:
-        front.finished[triangle_of(spoke)] = _excess(state, triangle_of(spoke)) < front.tune[0] ** 2
+        front.finished[triangle_of(spoke)] = _is_small(state, triangle_of(spoke))
         spoke = next_spoke(mesh, spoke, first)
     spoke = first
     while spoke != NONE:
@@ -168,7 +168,7 @@ def _survey(state: Labelled, front: Front, site: int) -> None:
 
 
 @inline
-def _build_on(state: Labelled, field: SizeField, front: Front, base: int) -> int:
+def _build_on(state: Labelled, field: SizeField, base: int) -> int:
     """Insert the apex of an ideal triangle on `base`, and return it; NONE if it does not fit.
 
     The apex stops at the circumcentre, up to which no site is nearer to it than the base's ends.
@@ -180,18 +180,13 @@ def _build_on(state: Labelled, field: SizeField, front: Front, base: int) -> int
     farthest = dot(minus(a, c), minus(b, c)) / (2 * twice_area(a, b, c))  # In lengths of the base.
     if not farthest > 0.25:
         return NONE
-    at_base = (sites.size[tail(mesh, base)] + sites.size[head(mesh, base)]) / 2
-    size, hint = at_base, index(sites.hint[tail(mesh, base)])
-    length = math.sqrt(dot(span, span))
-    point = middle
-    for _ in range(2):
-        side = (at_base + size) / 2 / length * front.tune[4]
-        side = side ** (1 - front.tune[2])
-        height = math.sqrt(max(side * side - 0.25, 0.25))
-        height += front.tune[3] * (side * 0.8660254037844386 - height)
-        point = shifted(middle, normal, min(height, farthest))
+    size = at_base = _size_on(state, base)
+    hint, length, point = index(sites.hint[tail(mesh, base)]), distance(a, b), middle
+    for _ in range(2):  # The second time with the size at the apex.
+        side = (1 - _FOLLOWING) * (at_base + size) / 2 / length + _FOLLOWING
+        point = shifted(middle, normal, min(math.sqrt(max(side * side - 0.25, 0.25)), farthest))
         size, hint = size_at(field, hint, point)
-    site = _insert(state, triangle_of(base), point, 0.35 * size)
+    site = _insert(state, triangle_of(base), point, _CLEARANCE * size)
     if site != NONE:
         sites.chain[site], sites.along[site] = FREE, 0.0
         sites.size[site], sites.hint[site] = size, hint
@@ -202,7 +197,7 @@ def _build_on(state: Labelled, field: SizeField, front: Front, base: int) -> int
 @inline
 def _insert(state: Labelled, start: int, point: Point, clearance: float) -> int:
     mesh = state.mesh
-    triangle, barrier = walk(mesh, start, point, np.bool_(True))
+    triangle, barrier = walk(mesh, start, point, True)
     if barrier != NONE:
         return NONE
     touched = NONE

@@ -7,7 +7,7 @@ import numpy as np
 from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
 from cvtmesh.jit import index, inline, subroutine
 from cvtmesh.triangulation.edits import split_edge
-from cvtmesh.triangulation.halfedges import SITES, Triangulation, head, padded, tail
+from cvtmesh.triangulation.halfedges import SITES, Triangulation, first_spoke, head, padded, tail
 from cvtmesh.triangulation.planar import dot, minus, row, shifted
 
 FREE, PINNED = -1, -2  # In `Sites.chain`, for a site that does not slide.
@@ -69,6 +69,13 @@ def on_chain(chains: Chains, chain: int, along: float) -> tuple[Point, Point]:
     piece = minus(row(chains.knots, high), row(chains.knots, low))
     velocity = piece[0] / share, piece[1] / share
     return shifted(row(chains.knots, low), velocity, along - behind), velocity
+
+
+@inline
+def ring_start(state: Labelled, site: int) -> int:
+    """`first_spoke`, without the search where a site is known to be on no wall."""
+    free = state.sites.chain[site] == FREE
+    return index(state.mesh.leaving[site]) if free else first_spoke(state.mesh, site)
 
 
 @inline

@@ -8,10 +8,10 @@ import numpy as np
 from cvtmesh.arrays import NONE, Floats, Ints, Point
 from cvtmesh.cvt.field import SizeField
 from cvtmesh.jit import inline, kernel
-from cvtmesh.triangulation.halfedges import TRIANGLES, corners, find_twins, head, tail
+from cvtmesh.triangulation.halfedges import TRIANGLES, corners, tail
 from cvtmesh.triangulation.planar import ROOT3, cross, minus, row, shifted, squared_distance
 
-TUNE = np.array([2.0])
+MARGIN = 4.5  # In sizes. Thin walls get no lattice, and rows that follow them instead.
 _MOST_CELLS_A_TRIANGLE = 30  # A domain that fills less of its bounding box goes without.
 
 
@@ -49,7 +49,7 @@ def lay_lattice(
     grid = Grid(tuple(edge[0] + low @ [across, up]), tuple(across), tuple(up))
     nodes = np.zeros((rows, columns), np.int32)  # 0 off the lattice; else 1 + the hint.
     _cover(field, plateau * (1 - 1e-9), grid, nodes)
-    _clear(boundary, TUNE[0] * plateau, grid, nodes)
+    _clear(boundary, MARGIN * plateau, grid, nodes)
     most = np.count_nonzero(nodes)
     lattice = Lattice(
         np.empty((most, 2)), np.empty(most, np.int32), np.empty((2 * most, 3), np.int32)

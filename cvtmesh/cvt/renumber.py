@@ -24,18 +24,31 @@ def renumbered(state: Labelled, sites: Ints, triangles: Ints) -> Labelled:
     return Labelled(new, Sites(*(column[sites] for column in state.sites)), state.chains)
 
 
+def compacted(state: Labelled) -> Labelled:
+    """Without the sites and triangles that were removed."""
+    mesh = state.mesh
+    sites = np.flatnonzero(mesh.leaving[: len(mesh.sites)] != NONE)
+    if len(sites) == len(mesh.sites):
+        return state
+    return renumbered(state, sites, np.flatnonzero(mesh.triangles[:, 0] != NONE))
+
+
 def by_locality(state: Labelled, fixed: int) -> Labelled:
     """Number all but the first `fixed` sites so that neighbours are near in memory too."""
-    mesh = state.mesh
-    if len(mesh.sites) < _FITS_IN_CACHE:
+    if len(state.mesh.sites) < _FITS_IN_CACHE:
         return state
-    keys = np.empty(len(mesh.sites), np.int64)
-    _z_order(mesh.sites, keys)
+    sites, triangles = local_order(state.mesh.sites, state.mesh.triangles)
+    return renumbered(state, np.concatenate([np.arange(fixed), sites[sites >= fixed]]), triangles)
+
+
+def local_order(points: Floats, triangles: Ints) -> tuple[Ints, Ints]:
+    """Points within ±1, and their triangles, in order along a Z curve."""
+    keys = np.empty(len(points), np.int64)
+    _z_order(points, keys)
     order = keys.argsort(kind="stable")
-    sites = np.concatenate([np.arange(fixed), order[order >= fixed]])
-    place = _ranks(order, mesh.sites)[mesh.triangles[:, 0]].astype(np.int64)
-    triangles = np.sort(place << 32 | np.arange(len(place))) & 0xFFFFFFFF
-    return renumbered(state, sites, triangles)
+    place = _ranks(order, points)[triangles[:, 0]].astype(np.int64)
+    # Sorting values is several times as fast as sorting indices.
+    return order, np.sort(place << 32 | np.arange(len(place))) & 0xFFFFFFFF
 
 
 def _ranks(order: Ints, of: np.ndarray) -> Ints:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from cvtmesh.arrays import Bools, Floats, Ints
+from cvtmesh.arrays import Floats, Ints
+from cvtmesh.geometry.plane import Complexes
 
 
 class Curve(Protocol):
@@ -21,12 +22,26 @@ class Stretch(NamedTuple):
     points: Floats  # The polyline at those parameters. Its ends are the chain's, bit for bit.
 
 
+class Motion(NamedTuple):
+    """The rigid motion that turns the plane about `source`, and carries that to `target`."""
+
+    source: complex
+    target: complex
+    turn: complex
+
+    def apply(self, z: Complexes) -> Complexes:
+        return self.target + (z - self.source) * self.turn
+
+    def inverse(self) -> "Motion":
+        return Motion(self.target, self.source, self.turn.conjugate())
+
+
 class Pairing(NamedTuple):
     """Two periodic boundaries, whose chains match one for one."""
 
     names: tuple[str, str]
     chains: Ints  # (k, 2): a chain of the first boundary, and its image in the second.
-    opposed: Bools  # (k,): whether the image runs the other way.
+    motion: Motion  # Takes each chain to its image, which runs the other way.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """Match periodic boundaries chain for chain, under a translation or a rotation."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -10,23 +9,9 @@ from cvtmesh.arrays import NONE, Ints
 from cvtmesh.errors import GeometryError, InputError
 from cvtmesh.geometry.chains import midpoints, strokes_of
 from cvtmesh.geometry.curves import BULGE, STEP
-from cvtmesh.geometry.graph import Pairing, PlanarGraph
+from cvtmesh.geometry.graph import Motion, Pairing, PlanarGraph
 from cvtmesh.geometry.noding import NEAR
 from cvtmesh.geometry.plane import Complexes, extent_of, refusal, rounding_of, to_complex, to_xy
-
-
-class Motion(NamedTuple):
-    """The rigid motion that turns the plane about `source`, and carries that to `target`."""
-
-    source: complex
-    target: complex
-    turn: complex
-
-    def apply(self, z: Complexes) -> Complexes:
-        return self.target + (z - self.source) * self.turn
-
-    def inverse(self) -> "Motion":
-        return Motion(self.target, self.source, self.turn.conjugate())
 
 
 class Side:
@@ -138,4 +123,4 @@ def pair(graph: PlanarGraph, names: tuple[str, str]) -> Pairing:
     if wrong.any() or len(np.unique(image)) != len(image) or len(image) != len(second.chains):
         raise _mismatch(first, second, middles[wrong.argmax()])
     chains = np.column_stack([first.chains, second.chains[image]])
-    return Pairing(names, chains, np.ones(len(chains), dtype=bool))
+    return Pairing(names, chains, motion)

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cvtmesh.arrays import NONE, Floats, Ints
+from cvtmesh.arrays import Floats, Ints
 from cvtmesh.cvt.labelled import Labelled
-from cvtmesh.geometry.graph import Pairing
+from cvtmesh.geometry.graph import Motion
+from cvtmesh.geometry.plane import to_complex, to_xy
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.boundary import walls_of
 from cvtmesh.meshing.plan import Plan
 from cvtmesh.meshing.quadratic import bend, midside_nodes
+from cvtmesh.sides import reverse
 
 
 def finish(state: Labelled, plan: Plan, order: int) -> Mesh:
@@ -30,13 +32,14 @@ def finish(state: Labelled, plan: Plan, order: int) -> Mesh:
         curved = np.isin(walls.chain, list(graph.stretches))
         on_curves = plan.exact_points(walls.chain[curved], walls.span[curved].mean(1))
         bend(points, triangles, edges[curved, 2], on_curves)
-    periodic = {
-        p.names: _match(points, edges[walls.chain.searchsorted(p.chains)], p)
-        for p in graph.pairings
-    }
+    periodic = {}
+    for pairing in graph.pairings:
+        one, other = edges[walls.chain.searchsorted(pairing.chains.T)]  # Each chain is one edge.
+        pairs = np.unique(np.column_stack([one.ravel(), reverse(other).ravel()]), axis=0)
+        periodic[pairing.names] = pairs
+        if not graph.stretches.keys().isdisjoint(pairing.chains.flat):
+            _align(points, pairs[pairs[:, 1] >= plan.given], pairing.motion)
     boundaries = grouped(graph.labels[walls.chain], graph.boundary_names)
-    kept = mesh.leaving[: len(mesh.sites)] != NONE
-    assert kept.all()
     return Mesh(
         points=points,
         triangles=triangles.astype(np.int64),
@@ -55,9 +58,6 @@ def grouped(labels: Ints, names: Sequence[str]) -> dict[str, Ints]:
     return {name: order[a:b] for name, a, b in zip(names, bounds, bounds[1:], strict=False)}
 
 
-def _match(points: Floats, edges: Ints, pairing: Pairing) -> Ints:
-    """Pair the nodes of (k, 2) periodic edges, and put any that is astray on its exact image."""
-    one, other = edges[:, 0], edges[:, 1]
-    other[pairing.opposed, :2] = other[pairing.opposed, 1::-1]
-    pairs = np.unique(np.column_stack([one.ravel(), other.ravel()]), axis=0)
-    return pairs
+def _align(points: Floats, pairs: Ints, motion: Motion) -> None:
+    """Places on two curves are measured along two polylines, so they match only roughly."""
+    points[pairs[:, 1]] = to_xy(motion.apply(to_complex(points[pairs[:, 0]])))

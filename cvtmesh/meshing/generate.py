@@ -81,7 +81,7 @@ def generate(
     report("sampling", 0.0)
     state, field = sample(background), background.field
     report("relaxing", 0.0)
-    convergence = relax(state, field, progress=partial(report, "relaxing"))
+    convergence = relax(state, field, progress and partial(progress, "relaxing"))
     if polish:
         report("polishing", 0.0)
         state = polished(state, field, seed)
@@ -91,7 +91,7 @@ def generate(
         mesh,
         convergence=convergence,
         domain=domain,
-        crs=getattr(domain, "crs", None),
+        crs=domain.crs,
         options=options,
     )
 

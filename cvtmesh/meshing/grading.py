@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
-from cvtmesh.cvt.labelled import PINNED, Labelled, bisect
+from cvtmesh.cvt.labelled import Labelled, bisect
 from cvtmesh.jit import index, inline, kernel, subroutine
 from cvtmesh.triangulation.edits import has_room, legalise
 from cvtmesh.triangulation.halfedges import (
@@ -99,7 +99,7 @@ def plant(mesh: Triangulation, cones: Cones, seeds: Floats, hints: Ints, changed
     """Offer each seed (x, y, size) to the corners of the triangle that holds it."""
     for seed in range(len(seeds)):
         start = index(hints[seed] if hints[seed] != NONE else hints[seed - 1] if seed else 0)
-        triangle = hints[seed] = walk(mesh, start, row(seeds, seed), np.bool_(False))[0]
+        triangle = hints[seed] = walk(mesh, start, row(seeds, seed), False)[0]
         for edge in range(3 * triangle, 3 * triangle + 3):
             site = tail(mesh, edge)
             changed[site] |= _offer(mesh, cones, site, row(seeds, seed), seeds[seed, 2])
@@ -119,8 +119,8 @@ def _longest_edge(mesh: Triangulation, triangle: int) -> tuple[int, float]:
 def refine(state: Labelled, allowed: Floats, parents: Ints) -> None:
     """Bisect edges until none is longer than a site beside it allows, or room runs out.
 
-    New sites ask for nothing yet; `parents` gets the ends of the edge that each one halves. The edge
-    that is halved ends a path of ever longer ones (Rivara), which keeps the triangles fat.
+    New sites ask for nothing yet; `parents` gets the ends of the edge that each one halves. That
+    edge ends a path of ever longer ones (Rivara), which keeps the triangles fat.
     """
     mesh, triangle = state.mesh, 0
     while triangle < mesh.counts[TRIANGLES] and has_room(mesh):

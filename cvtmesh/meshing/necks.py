@@ -1,6 +1,5 @@
 """Measure how narrow a domain is at each site on its walls."""
 
-import math
 from typing import NamedTuple
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
@@ -8,7 +7,6 @@ from cvtmesh.cvt.labelled import FREE, Labelled
 from cvtmesh.jit import index, inline, kernel, subroutine
 from cvtmesh.triangulation.halfedges import (
     Triangulation,
-    apex,
     corners,
     first_spoke,
     following,

@@ -7,10 +7,11 @@ import numpy as np
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.cvt.labelled import PINNED, Labelled, put_site
 from cvtmesh.jit import index, inline, subroutine
-from cvtmesh.triangulation.edits import join
+from cvtmesh.triangulation.edits import flip, join, should_flip
 from cvtmesh.triangulation.halfedges import (
     SITES,
     TRIANGLES,
+    Triangulation,
     first_spoke,
     next_spoke,
     opposite,
@@ -19,6 +20,7 @@ from cvtmesh.triangulation.halfedges import (
 )
 from cvtmesh.triangulation.planar import row
 
+MOST_EDITS = 4  # Between saving a patch and keeping it.
 _MOST_SITES, _MOST_TRIANGLES = 96, 320
 _SAVED, _BEFORE = 2, 4  # Where `Patch.counts` keeps a copy of its own first two, and of the mesh's.
 
@@ -37,8 +39,8 @@ class Patch(NamedTuple):
     @classmethod
     def empty(cls, state: Labelled) -> "Patch":
         return cls(
-            np.empty(_MOST_SITES + 4, np.int64),
-            np.empty(_MOST_TRIANGLES + 8, np.int64),
+            np.empty(_MOST_SITES + MOST_EDITS, np.int64),
+            np.empty(_MOST_TRIANGLES + 2 * MOST_EDITS, np.int64),
             np.zeros(6, np.int64),
             np.zeros(len(state.mesh.leaving), bool),
             np.zeros(len(state.mesh.region), bool),
@@ -116,6 +118,24 @@ def _grow(state: Labelled, patch: Patch, edge: int) -> None:
         add_triangle(patch, triangle_of(spoke))
         spoke = next_spoke(mesh, spoke, first)
     add_site(patch, site)
+
+
+@inline
+def is_inside(mesh: Triangulation, patch: Patch, edge: int) -> bool:
+    """Whether a member's edge has no triangle outside the patch."""
+    return mesh.twin[edge] == NONE or patch.has_triangle[triangle_of(opposite(mesh, edge))]
+
+
+@subroutine
+def flip_within(mesh: Triangulation, patch: Patch) -> bool:
+    """Flip the patch's inner edges that are not Delaunay, and say whether there were any."""
+    flipped = False
+    for slot in range(3 * patch.counts[TRIANGLES]):
+        edge = 3 * patch.triangles[slot // 3] + slot % 3
+        if edge < mesh.twin[edge] and is_inside(mesh, patch, edge) and should_flip(mesh, edge):
+            flip(mesh, edge)
+            flipped = True
+    return flipped
 
 
 @subroutine

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -19,6 +20,7 @@ class Plan:
     """Stops are places on chains, given as (chain, along) arrays sorted in that order."""
 
     graph: PlanarGraph
+    given: int  # How many of the vertices are the user's. Cuts add the rest.
     centre: Floats
     scale: float  # A power of two, which puts the graph within ±1.
     whole: Bools  # Chain → whether it must stay one edge.
@@ -30,7 +32,14 @@ class Plan:
         low, high = drawn.min(0), drawn.max(0)
         scale = 2.0 ** math.ceil(math.log2(0.55 * max(high - low)))
         count = len(graph.ends)
-        return cls(graph, (low + high) / 2, scale, np.zeros(count, bool), np.zeros(count))
+        return cls(
+            graph,
+            len(graph.vertices),
+            (low + high) / 2,
+            scale,
+            np.zeros(count, bool),
+            np.zeros(count),
+        )
 
     def to_local(self, points: Floats) -> Floats:
         return (points - self.centre) / self.scale
@@ -147,7 +156,7 @@ class Plan:
         for parent, stretch in graph.stretches.items():
             own = along[slice(*chain.searchsorted([parent, parent + 1]))]
             marks = self.parameters(parent, np.concatenate([[0], own, [1]]))
-            for child, span in enumerate(zip(marks, marks[1:], strict=False), first[parent]):
+            for child, span in enumerate(pairwise(marks), first[parent]):
                 stretches[child] = _part(stretch, span, vertices[ends[child]])
         graph = replace(
             graph,
@@ -178,8 +187,5 @@ def _children(pairing: Pairing, first: Ints) -> Pairing:
     one, other = pairing.chains.T
     counts = first[one + 1] - first[one]
     rank = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
-    opposed = pairing.opposed.repeat(counts)
-    image = first[other].repeat(counts) + np.where(opposed, counts.repeat(counts) - 1 - rank, rank)
-    return pairing._replace(
-        chains=np.column_stack([first[one].repeat(counts) + rank, image]), opposed=opposed
-    )
+    chains = first[one].repeat(counts) + rank, first[other + 1].repeat(counts) - 1 - rank
+    return pairing._replace(chains=np.column_stack(chains))

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cvtmesh.arrays import NONE, Bools, Floats, Ints
+from cvtmesh.arrays import NONE, Floats, Ints
 from cvtmesh.errors import InputError
 from cvtmesh.geometry.graph import Stretch
 from cvtmesh.meshing.boundary import divide, even_stops, walls_of
@@ -146,27 +146,23 @@ def _cut_periodic(background: Background) -> Plan:
     """Divide both chains of each pair alike, by the finer of their sizes."""
     plan, walls = background.plan, walls_of(background.state)
 
-    def profile(chain: int, backward: bool) -> tuple[Floats, Floats]:
+    def profile(chain: int) -> tuple[Floats, Floats]:
         own = slice(*walls.chain.searchsorted([chain, chain + 1]))
-        along = np.append(walls.span[own, 0], 1.0)
-        sizes = background.sizes[np.append(walls.ends[own, 0], walls.ends[own][-1, 1])]
-        return (1 - along[::-1], sizes[::-1]) if backward else (along, sizes)
+        sites = np.append(walls.ends[own, 0], walls.ends[own][-1, 1])
+        return np.append(walls.span[own, 0], 1.0), background.sizes[sites]
 
-    paired: Bools = np.zeros(len(plan.whole), bool)
     stops: dict[int, Floats] = {}
-    for pairing in plan.graph.pairings:
-        paired[pairing.chains] = True
-        for (one, other), opposed in zip(pairing.chains, pairing.opposed, strict=True):
-            profiles = profile(one, False), profile(other, opposed)
-            along = np.union1d(profiles[0][0], profiles[1][0])
-            sizes = np.minimum(*(np.interp(along, *known) for known in profiles))
-            span, sizes = np.c_[along[:-1], along[1:]], np.c_[sizes[:-1], sizes[1:]]
-            only = np.zeros(len(span), np.int64)
-            stops[one] = divide(only, span, sizes, plan.lengths[[one]], plan.whole[[one]])[1]
-            stops[other] = 1 - stops[one][::-1] if opposed else stops[one]
+    for one, other in np.concatenate([pairing.chains for pairing in plan.graph.pairings]):
+        here, there = profile(one), profile(other)
+        along = np.union1d(here[0], 1 - there[0])
+        sizes = np.minimum(np.interp(along, *here), np.interp(1 - along, *there))
+        span, sizes = np.c_[along[:-1], along[1:]], np.c_[sizes[:-1], sizes[1:]]
+        only = np.zeros(len(span), np.int64)
+        stops[one] = divide(only, span, sizes, plan.lengths[[one]], plan.whole[[one]])[1]
+        stops[other] = 1 - stops[one][::-1]
     chains = sorted(stops)
     plan, parents = plan.cut(
         np.repeat(chains, [len(stops[chain]) for chain in chains]),
         np.concatenate([stops[chain] for chain in chains]),
     )
-    return replace(plan, whole=plan.whole | paired[parents])
+    return replace(plan, whole=plan.whole | np.isin(parents, chains))

@@ -13,18 +13,15 @@ from cvtmesh.meshing.sizes import Background
 from cvtmesh.triangulation.constrained import FRAME
 from cvtmesh.triangulation.halfedges import SITES, Triangulation, link, padded
 
-USE_LATTICE = True
-
 
 def sample(background: Background) -> Labelled:
     plan, field = background.plan, background.field
     expected = triangles_needed(field)
     stops, points = _boundary_sites(background)
-    plateau = float(background.sizes[: len(plan.vertices)].max(initial=0))
-    plateau = float(background.plateau)
+    plateau = background.plateau
     boundary = np.concatenate([plan.vertices, points])
     lattice = lay_lattice(
-        field, plateau, _lattice_edge(background, stops, plateau), boundary, expected * USE_LATTICE
+        field, plateau, _lattice_edge(background, stops, plateau), boundary, expected
     )
     inner = link(lattice.points, lattice.triangles)
 
@@ -70,7 +67,7 @@ def _lattice_edge(background: Background, stops: Sites, plateau: float) -> Float
     chords = np.hypot(*(b - a).T)
     longest = np.where(chords > 0.999 * plan.lengths, chords, 1e-9 * chords).argmax()
     if chords[longest] == 0:
-        return np.array([a[0], a[0] + (plateau, 0)])  # noqa: RUF005
+        return np.array([a[0], a[0] + (plateau, 0)])
     spacing = chords[longest] / (np.count_nonzero(stops.chain == longest) + 1)
     if abs(spacing / plateau - 1) > 0.04:
         spacing = plateau

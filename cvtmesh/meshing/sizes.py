@@ -7,7 +7,7 @@ import numpy as np
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.cvt.field import UNIT_AREA, SizeField, triangles_needed
-from cvtmesh.cvt.labelled import FREE, Labelled, Sites
+from cvtmesh.cvt.labelled import FREE, Sites
 from cvtmesh.errors import InputError, place
 from cvtmesh.geometry.sizing import WantedSize
 from cvtmesh.meshing.grading import Cones, plant, refine
@@ -17,7 +17,6 @@ from cvtmesh.triangulation.constrained import FRAME
 from cvtmesh.triangulation.halfedges import SITES, TRIANGLES
 
 EDGE_SLACK = 1.15  # The size beside a short edge, in lengths of that edge.
-NECK_SLACK = 1.15  # One row of equilateral triangles fills a neck at this size, in widths.
 FEATURE_SLOPE = 0.3  # At the default growth. Steeper saves triangles and costs shape.
 STEEPEST = 0.4  # Past this, no triangles that follow the sizes are well shaped.
 TURN = math.radians(15)  # The most that a curve turns along one edge.
@@ -37,9 +36,9 @@ class Request:
     def refuse_if_over(self, triangles: float) -> None:
         if triangles > self.max_triangles:
             raise InputError(
-                f"this job needs about {triangles:,.0f} triangles or more, and the limit is "
-                f"{self.max_triangles:,.0f}; use a larger size, widen or remove hair-thin parts, or "
-                "raise max_triangles (--max-triangles) if about 200 bytes a triangle will fit"
+                f"this job needs {triangles:,.0f} triangles or more, and the limit is "
+                f"{self.max_triangles:,.0f}; use a larger size, widen or remove hair-thin parts, "
+                "or raise max_triangles (--max-triangles) if 200 bytes a triangle will fit"
             )
 
 
@@ -51,7 +50,7 @@ class Background:
         stands even where the user's size is finer."""
         self.plan, self.request = plan, request
         chain, along = plan.inner_knots
-        start, knots, _ = plan.chains
+        knots = plan.chains.knots
         bends = knots[(knots[:, 2] > 0) & (knots[:, 2] < 1), :2]
         self.state = plan.triangulated(Sites.of(chain, along), bends)
         self._tips, self._drawn = tips, len(plan.vertices) + len(bends)
@@ -111,11 +110,11 @@ class Background:
         drawn = np.full(len(fresh), self._ceiling) if known else self._sizes_as_drawn()
         self._features = self._features.extended(mesh, drawn)
         # The cones come first, since they keep each search for a neck short.
-        graded = np.minimum(self._features.size, self.wanted)[known:] / NECK_SLACK
+        graded = np.minimum(self._features.size, self.wanted)[known:]
         widths = graded.copy()
         measure_necks(self.state, self._survey(), known, widths)
         narrow = widths < graded
-        necks = np.where(narrow, np.maximum(NECK_SLACK * widths, self._least), np.inf)
+        necks = np.where(narrow, np.maximum(widths, self._least), np.inf)
         if narrow.any():
             self._features.size[fresh[narrow]] = necks[narrow]
             self._features.source[fresh[narrow]] = np.c_[mesh.sites[known:], necks][narrow]
@@ -154,9 +153,10 @@ class Background:
         points = self.plan.to_user(points)
         sizes = np.minimum(self.request.wanted(points) / self.plan.scale, self._ceiling)
         if sizes.min() < self._least:
+            size, least = np.array([sizes.min(), self._least]) * self.plan.scale
             raise InputError(
-                f"the size at {place(points[sizes.argmin()])} is {sizes.min() * self.plan.scale:g}, "
-                f"and these coordinates cannot resolve less than {self._least * self.plan.scale:.2g}"
+                f"the size at {place(points[sizes.argmin()])} is {size:g}, "
+                f"and these coordinates cannot resolve less than {least:.2g}"
             )
         return sizes
 
@@ -187,7 +187,7 @@ class Background:
         ends = plan.graph.ends.astype(np.int64)
         lone = np.bincount(ends.ravel(), minlength=len(plan.vertices)) == 0
         seen, stack = np.full(triangles, NONE, np.int32), np.empty(triangles + 2, np.int32)
-        return Survey(ends, self._tips, lone, plan.finest / NECK_SLACK, seen, stack)
+        return Survey(ends, self._tips, lone, plan.finest, seen, stack)
 
     def _fewest_triangles(self) -> float:
         """A low estimate from the sites inserted so far, which are fair samples of the sizes."""

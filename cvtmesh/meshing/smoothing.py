@@ -10,22 +10,42 @@ import numpy as np
 
 from cvtmesh.arrays import NONE, Bools, Floats, Point
 from cvtmesh.cvt.field import SizeField, resize
-from cvtmesh.cvt.labelled import FREE, PINNED, Labelled, destination, on_chain, put_site
+from cvtmesh.cvt.labelled import FREE, PINNED, Labelled, destination, on_chain, put_site, ring_start
 from cvtmesh.jit import index, inline, kernel, subroutine
 from cvtmesh.triangulation.edits import should_flip
 from cvtmesh.triangulation.halfedges import (
-    SITES,
     apex,
     corners,
-    first_spoke,
     following,
     head,
     next_spoke,
+    preceding,
+    tail,
 )
-from cvtmesh.triangulation.planar import ROOT3, dot, minus, row, shape, squared_distance
+from cvtmesh.triangulation.planar import (
+    ROOT3,
+    cross,
+    distance,
+    dot,
+    minus,
+    row,
+    shape,
+    squared_distance,
+    twice_area,
+)
 
-LONGEST = 1.4  # An edge may not grow past this, in local sizes.
+LONGEST = 1.38  # An edge may not grow past this, in local sizes.
+THRESHOLD = 0.05
 _STEEPNESS = 20.0
+_OVER_RELAXATION = 1.3
+_LEAST_GAIN = 1e-3  # A move that gains less does not wake the neighbours.
+
+Hessian = tuple[float, float, float]  # xx, xy, yy
+
+
+def ring_scratch() -> Floats:
+    """Each triangle at a site: its other two corners as (x, y, longest square) from the site."""
+    return np.empty((64, 6))
 
 
 @inline
@@ -35,67 +55,66 @@ def penalty(distortion: float, threshold: float) -> float:
 
 
 @subroutine
-def gather(state: Labelled, site: int, ring: Floats) -> int:
-    """List the far edge of each triangle at a site as (x, y, x, y, longest square), relative to it."""
-    mesh, size, count = state.mesh, state.sites.size, 0
-    free = state.sites.chain[site] == FREE
-    spoke = first = index(mesh.leaving[site]) if free else first_spoke(mesh, site)
-    while spoke != NONE:
-        if count == len(ring):
-            return 0
-        here, b, c = corners(mesh, spoke)
-        ring[count, 0], ring[count, 1] = minus(b, here)
-        ring[count, 2], ring[count, 3] = minus(c, here)
-        ring[count, 4] = (LONGEST * (size[site] + size[head(mesh, spoke)]) / 2) ** 2
-        ring[count, 5] = (LONGEST * (size[site] + size[apex(mesh, spoke)]) / 2) ** 2
-        spoke, count = next_spoke(mesh, spoke, first), count + 1
-    return count
+def distortion(state: Labelled, triangle: int) -> tuple[float, float]:
+    """A triangle's 1/q − 1, and its fault: what of that could be helped, plus long edges."""
+    mesh, size = state.mesh, state.sites.size
+    a, b, c = corners(mesh, 3 * triangle)
+    q = shape(a, b, c)
+    if not q > 0:
+        return math.inf, math.inf
+    best, overlong = 1.0, 0.0
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        wall = mesh.wall[edge]
+        limit = LONGEST * (size[tail(mesh, edge)] + size[head(mesh, edge)]) / 2
+        if squared_distance(a, b) > limit * limit:
+            prescribed = wall != NONE and state.chains.whole[wall >> 1]
+            overlong = max(overlong, 0.0 if prescribed else distance(a, b) / limit - 1)
+        if wall != NONE and mesh.wall[preceding(edge)] != NONE:
+            sides = distance(a, b) * distance(a, c)
+            cosine, sine = dot(minus(b, a), minus(c, a)) / sides, twice_area(a, b, c) / sides
+            if cosine > 0.5:  # An isosceles triangle is the best that this corner allows.
+                best = min(best, ROOT3 * sine / (2 - cosine))
+        a, b, c = b, c, a
+    return 1 / q - 1, best / q - 1 + 3 * overlong
 
 
-@inline
-def _newton(
-    ring: Floats, count: int, threshold: float
-) -> tuple[float, float, Point, tuple[float, float, float]]:
-    """The ring's penalty and worst distortion, and the penalty's gradient and Hessian at its site.
-
-    1/q = S/(2√3·A), with S = Σ edge² quadratic in the site and A = twice the area linear in it.
-    """
-    total = worst = gx = gy = hxx = hxy = hyy = 0.0
-    for side in range(count):
-        b, c = (ring[side, 0], ring[side, 1]), (ring[side, 2], ring[side, 3])
-        area = b[0] * c[1] - b[1] * c[0]
-        if area <= 0:
-            return math.inf, math.inf, (0.0, 0.0), (1.0, 0.0, 1.0)
-        nx, ny = (b[1] - c[1]) / area, (c[0] - b[0]) / area  # ∇A/A
-        scale = 1 / (2 * ROOT3 * area)
-        inverse = (dot(b, b) + dot(c, c) + squared_distance(b, c)) * scale
-        dx, dy = (
-            -2 * (b[0] + c[0]) * scale - inverse * nx,
-            -2 * (b[1] + c[1]) * scale - inverse * ny,
-        )
-        excess = max(inverse - 1 - threshold, 0.0)
-        bend = 2 * _STEEPNESS / threshold if excess > 0 else 0.0
-        slope = 1 + bend * excess
-        total, worst = total + penalty(inverse - 1, threshold), max(worst, inverse - 1)
-        gx, gy = gx + slope * dx, gy + slope * dy
-        hxx += slope * (4 * scale - 2 * dx * nx) + bend * dx * dx
-        hxy += bend * dx * dy - slope * (dx * ny + dy * nx)
-        hyy += slope * (4 * scale - 2 * dy * ny) + bend * dy * dy
-    return total, worst, (gx, gy), (hxx, hxy, hyy)
+@kernel
+def survey(state: Labelled, faults: Floats) -> float:
+    """Write down each triangle's fault, and return the worst distortion."""
+    worst = 0.0
+    for triangle in range(len(faults)):
+        own, faults[triangle] = distortion(state, triangle)
+        worst = max(worst, own)
+    return worst
 
 
-@inline
-def _judge(ring: Floats, count: int, at: Point, threshold: float) -> tuple[float, float]:
-    """The ring's penalty and worst distortion with its site moved to `at`."""
-    total = worst = 0.0
-    for side in range(count):
-        b, c = (ring[side, 0], ring[side, 1]), (ring[side, 2], ring[side, 3])
-        q = shape(at, b, c)
-        stretched = squared_distance(at, b) > max(ring[side, 4], dot(b, b))
-        if q <= 0 or stretched or squared_distance(at, c) > max(ring[side, 5], dot(c, c)):
-            return math.inf, math.inf
-        total, worst = total + penalty(1 / q - 1, threshold), max(worst, 1 / q - 1)
-    return total, worst
+@kernel
+def smooth_sweep(
+    state: Labelled, field: SizeField, awake: Bools, ceiling: float, delaunay: bool, ring: Floats
+) -> bool:
+    """Smooth the sites that are awake, and say whether they woke any others."""
+    mesh, woke = state.mesh, False
+    for site in range(len(awake)):
+        if not awake[site] or state.sites.chain[site] == PINNED:
+            continue
+        awake[site] = False
+        point, along = row(mesh.points, site), state.sites.along[site]
+        gain = smooth_site(state, site, THRESHOLD, ceiling, ring)
+        if gain == 0:
+            continue
+        spoke = first = ring_start(state, site)
+        broken = False
+        while spoke != NONE:
+            if delaunay:
+                broken |= should_flip(mesh, spoke) or should_flip(mesh, following(spoke))
+            if gain > _LEAST_GAIN:
+                woke = awake[head(mesh, spoke)] = awake[apex(mesh, spoke)] = True
+            spoke = next_spoke(mesh, spoke, first)
+        if broken:
+            put_site(state, site, point, along)
+        else:
+            resize(state, field, site)
+    return woke
 
 
 @subroutine
@@ -106,24 +125,19 @@ def smooth_site(
 
     No distortion is raised past `ceiling`.
     """
-    count = gather(state, site, ring)
-    before, worst, gradient, (hxx, hxy, hyy) = _newton(ring, count, threshold)
-    if count == 0 or before == math.inf:
-        return 0.0
+    count = _gather(state, site, ring)
+    before, worst, (gx, gy), (xx, xy, yy) = _expand(ring, count, threshold)
     chain = index(state.sites.chain[site])
     if chain == FREE:
-        scale = 1 / (hxy * hxy - hxx * hyy)
-        step = (
-            (hyy * gradient[0] - hxy * gradient[1]) * scale,
-            (hxx * gradient[1] - hxy * gradient[0]) * scale,
-        )
+        scale = 1 / (xy * xy - xx * yy)
+        step = (yy * gx - xy * gy) * scale, (xx * gy - xy * gx) * scale
     else:
         tx, ty = on_chain(state.chains, chain, state.sites.along[site])[1]
-        scale = -dot(gradient, (tx, ty)) / (hxx * tx * tx + 2 * hxy * tx * ty + hyy * ty * ty)
+        scale = -(gx * tx + gy * ty) / (xx * tx * tx + 2 * xy * tx * ty + yy * ty * ty)
         step = scale * tx, scale * ty
-    if not -dot(step, gradient) > 1e-5:
+    if not -dot(step, (gx, gy)) > 0.01 * _LEAST_GAIN:
         return 0.0
-    here, stride = row(state.mesh.points, site), 1.3
+    here, stride = row(state.mesh.points, site), _OVER_RELAXATION
     for _ in range(3):
         point, along = destination(state, site, (stride * step[0], stride * step[1]))
         after, new_worst = _judge(ring, count, minus(point, here), threshold)
@@ -134,36 +148,65 @@ def smooth_site(
     return 0.0
 
 
-@kernel
-def smooth_sweep(
-    state: Labelled,
-    field: SizeField,
-    awake: Bools,
-    threshold: float,
-    ceiling: float,
-    least_gain: float,
-    ring: Floats,
-) -> int:
-    """Smooth the sites that are awake, without breaking the Delaunay property. Counts the wakers."""
-    mesh, wakers = state.mesh, 0
-    for site in range(mesh.counts[SITES]):
-        if not awake[site] or state.sites.chain[site] == PINNED or mesh.leaving[site] == NONE:
-            continue
-        awake[site] = False
-        point, along = row(mesh.points, site), state.sites.along[site]
-        gain = smooth_site(state, site, threshold, ceiling, ring)
-        if gain == 0:
-            continue
-        spoke = first = first_spoke(mesh, site)
-        broken = False
-        while spoke != NONE:
-            broken |= should_flip(mesh, spoke) or should_flip(mesh, following(spoke))
-            if gain > least_gain:
-                awake[head(mesh, spoke)] = awake[apex(mesh, spoke)] = True
-            spoke = next_spoke(mesh, spoke, first)
-        if broken:
-            put_site(state, site, point, along)
-        else:
-            resize(state, field, site)
-            wakers += gain > least_gain
-    return wakers
+@inline
+def _gather(state: Labelled, site: int, ring: Floats) -> int:
+    mesh, size, count = state.mesh, state.sites.size, 0
+    spoke = first = ring_start(state, site)
+    while spoke != NONE:
+        if count == len(ring):
+            return 0
+        here, b, c = corners(mesh, spoke)
+        ring[count, 0], ring[count, 1] = minus(b, here)
+        ring[count, 2] = (LONGEST * (size[site] + size[head(mesh, spoke)]) / 2) ** 2
+        ring[count, 3], ring[count, 4] = minus(c, here)
+        ring[count, 5] = (LONGEST * (size[site] + size[apex(mesh, spoke)]) / 2) ** 2
+        spoke, count = next_spoke(mesh, spoke, first), count + 1
+    return count
+
+
+@inline
+def _expand(ring: Floats, count: int, threshold: float) -> tuple[float, float, Point, Hessian]:
+    """The ring's penalty and worst distortion, and the penalty's two derivatives at its site.
+
+    1/q = S/(2√3·A), with S = Σ edge² quadratic in the site and A = twice the area linear in it.
+    """
+    total = worst = gx = gy = xx = xy = yy = 0.0
+    stiffness = 2 * _STEEPNESS / threshold
+    for side in range(count):
+        b, c = (ring[side, 0], ring[side, 1]), (ring[side, 3], ring[side, 4])
+        if not cross(b, c) > 0:
+            return math.inf, math.inf, (0.0, 0.0), (1.0, 0.0, 1.0)
+        per_area = 1 / cross(b, c)
+        nx, ny = (b[1] - c[1]) * per_area, (c[0] - b[0]) * per_area  # ∇A/A
+        scale = per_area * (1 / (2 * ROOT3))
+        inverse = (dot(b, b) + dot(c, c) + squared_distance(b, c)) * scale
+        dx, dy = (
+            -2 * (b[0] + c[0]) * scale - inverse * nx,
+            -2 * (b[1] + c[1]) * scale - inverse * ny,
+        )
+        excess = max(inverse - 1 - threshold, 0.0)
+        slope, bend = 1 + stiffness * excess, stiffness if excess > 0 else 0.0
+        total, worst = total + penalty(inverse - 1, threshold), max(worst, inverse - 1)
+        gx, gy = gx + slope * dx, gy + slope * dy
+        xx += bend * dx * dx + slope * (4 * scale - 2 * dx * nx)
+        xy += bend * dx * dy - slope * (dx * ny + dy * nx)
+        yy += bend * dy * dy + slope * (4 * scale - 2 * dy * ny)
+    return total, worst, (gx, gy), (xx, xy, yy)
+
+
+@inline
+def _judge(ring: Floats, count: int, at: Point, threshold: float) -> tuple[float, float]:
+    """The ring's penalty and worst distortion with its site moved to `at`."""
+    total = worst = 0.0
+    for side in range(count):
+        b, c = (ring[side, 0], ring[side, 1]), (ring[side, 3], ring[side, 4])
+        to_b, to_c, area = squared_distance(at, b), squared_distance(at, c), twice_area(at, b, c)
+        if (
+            area <= 0
+            or to_b > max(ring[side, 2], dot(b, b))
+            or to_c > max(ring[side, 5], dot(c, c))
+        ):
+            return math.inf, math.inf
+        own = (to_b + to_c + squared_distance(b, c)) / (2 * ROOT3 * area) - 1
+        total, worst = total + penalty(own, threshold), max(worst, own)
+    return total, worst

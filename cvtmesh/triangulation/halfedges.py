@@ -147,7 +147,7 @@ def corners(mesh: Triangulation, edge: int) -> tuple[Point, Point, Point]:
     )
 
 
-@inline
+@subroutine
 def first_spoke(mesh: Triangulation, site: int) -> int:
     """Where the ring walk starts: on a wall or the rim, if the site is on one."""
     start = spoke = index(mesh.leaving[site])

@@ -64,18 +64,10 @@ def shape(a: Point, b: Point, c: Point) -> float:
 
 
 @inline
-def circumcentre_weights(p: Point, q: Point) -> Point:
-    """The (α, β) for which αp + βq is the circumcentre of the origin, p and q."""
-    pp, pq, qq, area = dot(p, p), dot(p, q), dot(q, q), cross(p, q)
-    scale = 0.5 / (area * area)
-    return qq * (pp - pq) * scale, pp * (qq - pq) * scale
-
-
-@inline
 def circumcentre(a: Point, b: Point, c: Point) -> Point:
     p, q = minus(b, a), minus(c, a)
-    alpha, beta = circumcentre_weights(p, q)
-    return shifted(shifted(a, p, alpha), q, beta)
+    pp, qq, half = dot(p, p), dot(q, q), 0.5 / cross(p, q)
+    return a[0] + half * (pp * q[1] - qq * p[1]), a[1] + half * (qq * p[0] - pp * q[0])
 
 
 @inline

@@ -18,7 +18,6 @@ def assert_paired(domain, index, motion, chains, within=1e-9):
     graph = domain.graph
     pairing = graph.pairings[index]
     first, second = (graph.vertices @ (1, 1j))[graph.ends[pairing.chains.T]]
-    assert pairing.opposed.all()
     assert np.abs(motion(first) - second[:, ::-1]).max() < within
     for name, matched in zip(pairing.names, pairing.chains.T, strict=True):
         assert sorted(matched) == list(

@@ -1,0 +1,162 @@
+"""Read a plan and a labelled triangulation off a finished mesh, whoever made it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cvtmesh.arrays import NONE, Bools, Floats, Ints
+from cvtmesh.cvt.labelled import FREE, PINNED, Labelled, Sites
+from cvtmesh.cvt.renumber import local_order, renumbered
+from cvtmesh.geometry.graph import PlanarGraph
+from cvtmesh.geometry.plane import to_complex
+from cvtmesh.mesh import Mesh
+from cvtmesh.meshing.plan import Plan
+from cvtmesh.sides import either_side, side_nodes
+from cvtmesh.triangulation.halfedges import Triangulation, link
+
+_STRAIGHT = 1e-9  # The sine of a bend that is only rounding.
+
+
+class Adopted(NamedTuple):
+    """The plan numbers its regions and chains by class: all that have one set of names."""
+
+    plan: Plan
+    state: Labelled
+    points: Ints  # Site → the mesh's point.
+    triangles: Ints  # Triangle → the mesh's triangle.
+    regions: dict[str, Ints]  # Name → its classes.
+    boundaries: dict[str, Ints]
+    midsides: Ints  # Chain → the mesh's mid-side node that it keeps, or NONE.
+
+
+def adopt(mesh: Mesh, held: Bools, freeze_boundary: bool) -> Adopted:
+    """Corners, named points and `held` points are pinned. The rest of a straight side slides."""
+    linked = link(mesh.points, mesh.triangles[:, :3])
+    linked.region[:], regions = _classes(len(mesh.triangles), mesh.regions | _materials(mesh))
+    walls, labels, boundaries = _walls(mesh, linked)
+    nodes = side_nodes(mesh.triangles, walls)
+    fixed = _fixed_edges(mesh, nodes) | freeze_boundary
+    held = held.copy()
+    held[nodes[fixed, :2]] = True
+    beyond = linked.twin[walls]
+    sides = np.c_[linked.region[walls // 3], np.where(beyond < 0, NONE, linked.region[beyond // 3])]
+    onward = _straight_on(mesh.points, nodes[:, :2], np.c_[labels, sides], held)
+    first, last, chain = _runs(onward)
+
+    slides = onward != NONE
+    kind, along = np.where(held, PINNED, FREE), np.zeros(len(held))
+    kind[nodes[:, :2]] = PINNED
+    ends, spots = np.column_stack([nodes[first, 0], nodes[last, 1]]), to_complex(mesh.points)
+    start, stop = spots[ends[chain[slides]].T]
+    kind[nodes[slides, 1]] = chain[slides]
+    along[nodes[slides, 1]] = ((spots[nodes[slides, 1]] - start) / (stop - start)).real
+    linked.wall[walls], linked.wall[beyond[beyond >= 0]] = 2 * chain, 2 * chain[beyond >= 0] + 1
+
+    used = linked.leaving != NONE
+    pinned = np.flatnonzero(used & (kind == PINNED))
+    graph = PlanarGraph(
+        mesh.points[pinned],
+        pinned.searchsorted(ends),
+        sides[first],
+        labels[first],
+        tuple(map(str, range(linked.region.max() + 1))),
+        tuple(map(str, range(labels.max() + 1))),
+    )
+    plan = replace(Plan.of(graph), whole=fixed[first])
+    linked = linked._replace(points=plan.to_local(mesh.points))
+    order, triangles = local_order(linked.points.clip(-1, 1), linked.triangles)
+    order = np.concatenate([pinned, order[used[order] & (kind[order] != PINNED)]])
+    state = renumbered(Labelled(linked, Sites.of(kind, along), plan.chains), order, triangles)
+    midsides = np.where(fixed[first] & (mesh.order == 2), nodes[first, -1], NONE)
+    regions = {name: regions[name] for name in mesh.regions}
+    return Adopted(plan, state, order, triangles, regions, boundaries, midsides)
+
+
+def _classes(count: int, groups: dict) -> tuple[Ints, dict]:
+    """Number items so that those in the same groups share a number, and list each group's."""
+    numbers, fresh = np.zeros(count, np.int64), 1
+    for members in groups.values():
+        known, parts = np.unique(numbers[members], return_inverse=True)
+        numbers[members], fresh = fresh + parts, fresh + len(known)
+    numbers = (np.bincount(numbers) > 0).cumsum()[numbers] - 1
+    return numbers, {name: np.unique(numbers[members]) for name, members in groups.items()}
+
+
+def _materials(mesh: Mesh) -> dict:
+    """Whole-number cell data with few values marks materials, whose borders must not move."""
+    groups: dict[tuple[str, int], Ints] = {}
+    for name, values in mesh.cell_data.items():
+        if values.ndim == 1 and values.dtype.kind in "iub":
+            kinds, counts = np.unique(values, return_counts=True)
+            if len(kinds) <= max(2, len(values) // 10):
+                parts = np.split(values.argsort(kind="stable"), counts.cumsum()[:-1])
+                groups |= {(name, kind): part for kind, part in zip(kinds, parts, strict=True)}
+    return groups
+
+
+def _walls(mesh: Mesh, linked: Triangulation) -> tuple[Ints, Ints, dict[str, Ints]]:
+    """One half-edge of each outline edge, interface and named edge; its class; each name's."""
+    twin, left = linked.twin, linked.region.repeat(3)
+    named = np.concatenate(
+        [np.empty((0, 2), np.int64), *(e[:, :2] for e in mesh.boundaries.values())]
+    )
+    sides = either_side(mesh.triangles, named)
+    candidates = np.concatenate([sides, np.flatnonzero((twin == NONE) | (left > left[twin]))])
+    _, earliest, wall_of = np.unique(
+        np.maximum(candidates, twin[candidates]), return_index=True, return_inverse=True
+    )
+    stops = np.cumsum([len(edges) for edges in mesh.boundaries.values()], dtype=np.int64)
+    groups = dict(zip(mesh.boundaries, np.split(wall_of, stops), strict=False))
+    return candidates[earliest], *_classes(len(earliest), groups)
+
+
+def _fixed_edges(mesh: Mesh, nodes: Ints) -> Bools:
+    """The walls that must stay as they are: periodic, counted, or on a true curve."""
+    marked = np.zeros(len(mesh.points), bool)
+    for pairs in mesh.periodic.values():
+        marked[pairs] = True
+    for name in mesh.options.get("divisions") or {}:
+        marked[mesh.boundaries.get(name, [])] = True
+    fixed = marked[nodes[:, 0]] & marked[nodes[:, 1]]
+    spots = to_complex(mesh.points)[nodes]
+    if mesh.order == 2:
+        fixed |= abs((spots[:, 2] - spots[:, 0]) / (spots[:, 1] - spots[:, 0]) - 0.5) > 1e-6
+    if mesh.domain is not None and mesh.domain.graph.stretches and mesh.crs == mesh.domain.crs:
+        fixed |= _off_straight_chains(mesh, spots[:, :2])
+    return fixed
+
+
+def _off_straight_chains(mesh: Mesh, edges: np.ndarray) -> Bools:
+    import shapely
+
+    assert mesh.domain is not None
+    graph, middles = mesh.domain.graph, edges.mean(1)
+    straight = np.delete(graph.ends, list(graph.stretches), axis=0)
+    tree = shapely.STRtree(shapely.linestrings(graph.vertices[straight]))
+    reach = 1e-6 * abs(edges[:, 1] - edges[:, 0])
+    near = tree.query(shapely.points(middles.real, middles.imag), "dwithin", reach)[0]
+    return np.bincount(near, minlength=len(edges)) == 0
+
+
+def _straight_on(points: Floats, edges: Ints, kinds: Ints, held: Bools) -> Ints:
+    """The wall that goes straight on from each, where nothing else meets them; or NONE."""
+    leaving = np.full(len(points), NONE)
+    leaving[edges[:, 0]] = np.arange(len(edges))
+    onward, joints = leaving[edges[:, 1]], edges[:, 1]
+    chords = np.diff(to_complex(points)[edges])[:, 0]
+    turn = chords[onward] / chords
+    rounding = _STRAIGHT + 8 * np.spacing(abs(points[joints]).max(1)) / abs(chords)
+    simple = (onward != NONE) & (np.bincount(edges.ravel())[joints] == 2) & ~held[joints]
+    alike = (kinds == kinds[onward]).all(1) & (abs(np.angle(turn)) < rounding)
+    return np.where(simple & alike, onward, NONE)
+
+
+def _runs(onward: Ints) -> tuple[Ints, Ints, Ints]:
+    """The first and last wall of each straight run, and each wall's run."""
+    ahead = np.where(onward == NONE, np.arange(len(onward)), onward)
+    for _ in range(len(onward).bit_length()):
+        ahead = ahead[ahead]
+    last, run = np.unique(ahead, return_inverse=True)
+    first = np.setdiff1d(np.arange(len(onward)), onward)
+    return first[run[first].argsort()], last, run
