@@ -1,5 +1,6 @@
 """Shape, time and memory of cvtmesh beside Gmsh, Netgen and Triangle, as Markdown tables.
 
+    pip install ".[benchmarks]"
     python -m benchmarks.meshing                      # the everyday cases
     python -m benchmarks.meshing million arrow_10m --meshers cvtmesh gmsh
     python -m benchmarks.meshing --picture side-by-side.png
