@@ -2,7 +2,8 @@
 
 python -m benchmarks.tessellations [--scale 0.05] [cells] [settling] [kmeans]
 
-Exits with 1 if a target is missed. The targets are for the full size, on a quiet machine.
+The last part needs scikit-learn. Exits with 1 if a target is missed.
+The targets are for the full size, on a quiet machine.
 """
 
 import argparse
@@ -13,7 +14,6 @@ import numpy as np
 import shapely
 
 import cvtmesh as cm
-from cvtmesh.errors import require
 
 SQUARE = shapely.box(0, 0, 1, 1)
 BRACKET = (
@@ -93,7 +93,8 @@ def settling(scale):
 
 
 def kmeans(scale):
-    k_means = require("sklearn.cluster", "benchmark").KMeans
+    from sklearn.cluster import KMeans
+
     count, centres, rng = round(200_000 * scale), round(1000 * scale), np.random.default_rng(0)
     print(f"k-means of {count:,} points in the plane, from the same {centres:,} of them")
     clouds = {
@@ -107,7 +108,7 @@ def kmeans(scale):
         return result.energy, result.rounds, result.labels
 
     def with_sklearn(x, start):
-        result = k_means(len(start), init=start, n_init=1).fit(x)
+        result = KMeans(len(start), init=start, n_init=1).fit(x)
         return result.inertia_, result.n_iter_, result.labels_
 
     for method in (with_cvtmesh, with_sklearn):

@@ -11,7 +11,7 @@ from cvtmesh.arrays import Bools, Floats
 from cvtmesh.tessellation.support import Moments, Support
 
 MEMORY = 10  # Steps that L-BFGS remembers.
-LONGEST_STEP = 1.0  # In cell widths: farther than that, the cells are other cells.
+LONGEST_STEP = 1.0  # In cell widths past the centroid: farther on, the cells are other cells.
 ENERGY_ROUNDING = 1e-13  # Energies within this ratio cannot be told apart.
 LENGTH_ROUNDING = 1e-15  # Nor can working coordinates this close.
 
@@ -138,9 +138,10 @@ class Curvature:
             step += (shares.pop() - _dot(change, step) / bend) * past
 
         moves = step.reshape(state.sites.shape)
-        free = ~state.held
-        longest = np.max(_lengths(moves)[free] / state.moments.widths[free], initial=LONGEST_STEP)
-        moves *= LONGEST_STEP / longest
+        reach = LONGEST_STEP * state.moments.widths + _lengths(state.moves)
+        lengths = _lengths(moves)
+        far = np.flatnonzero(lengths > reach)
+        moves[far] *= (reach[far] / lengths[far])[:, None]
         held = np.flatnonzero(state.held)
         moves[held] = state.moves[held]
         return moves

@@ -10,7 +10,9 @@ from cvtmesh.tessellation.checks import finite_array
 from cvtmesh.tessellation.density import Density, evaluate
 from cvtmesh.tessellation.support import Frame, Moments, Support
 
-PANELS = 2048  # A density is integrated on these equal parts, cut again at the cells' ends.
+PANELS = 1024  # A density is integrated on these equal parts, halved where it is rough.
+MOST_PANELS = 16 * PANELS
+ROUGH = 1e-15  # A panel is halved if that changes its mass by this share of the whole.
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(5)  # Exact to degree 9.
 
 
@@ -48,7 +50,7 @@ class IntervalSupport(Support):
         self.mass_unit = self.frame.scale * (1.0 if callable(density) else density)
         self.density = density if callable(density) else None
         self.a, self.b = self.frame.inward(ends)[:, 0]
-        self.panels = np.linspace(self.a, self.b, PANELS + 1 if callable(density) else 2)
+        self.panels = np.array([self.a, self.b]) if self.density is None else self._panels()
 
     def measure(self, sites: Floats) -> Moments:
         starts, stops = cell_ends(sites[:, 0], self.a, self.b).T
@@ -74,8 +76,25 @@ class IntervalSupport(Support):
         return np.clip(points, self.a, self.b)
 
     def _quantiles(self, shares: Floats, power: float) -> Floats:
-        below = np.r_[0, np.cumsum(self._quadrature(self.panels)[1].sum(axis=1) ** power)]
+        widths = np.diff(self.panels)
+        below = np.r_[0, np.cumsum(widths * (self._masses(self.panels) / widths) ** power)]
         return np.interp(shares * below[-1], below, self.panels)[:, None]
+
+    def _panels(self) -> Floats:
+        """Cuts that close in on the density's kinks and jumps."""
+        cuts = np.unique(np.linspace(self.a, self.b, PANELS + 1))
+        while len(cuts) < MOST_PANELS:
+            middles, masses = (cuts[:-1] + cuts[1:]) / 2, self._masses(cuts)
+            halves = self._masses(np.sort(np.r_[cuts, middles])).reshape(-1, 2)
+            rough = np.abs(halves.sum(axis=1) - masses) > ROUGH * masses.sum()
+            rough &= np.diff(cuts) > 1024 * self.frame.grain
+            if not rough.any():
+                break
+            cuts = np.union1d(cuts, middles[rough])
+        return cuts
+
+    def _masses(self, cuts: Floats) -> Floats:
+        return self._quadrature(cuts)[1].sum(axis=1)
 
     def _quadrature(self, cuts: Floats) -> tuple[Floats, Floats]:
         """Nodes, and the mass that each stands for, in a row for each gap between cuts."""

@@ -37,6 +37,14 @@ def test_lloyd_max_quantiser_of_a_gaussian(method):
     assert result.converged
 
 
+def test_kinks_and_jumps_are_resolved():
+    laplace = cm.lloyd(cm.Interval(-40, 41), 2, density=lambda x: np.exp(-abs(x)) / 2)
+    assert laplace.converged
+    assert laplace.energy == pytest.approx(1, rel=1e-8)
+    step = cm.voronoi(UNIT, [0.5], density=lambda x: x < 1 / 3)
+    assert_allclose(step.masses, 1 / 3, rtol=1e-9)
+
+
 def test_cells_follow_the_order_of_the_sites():
     result = cm.voronoi(UNIT, [0.8, 0.2, 5, 0.2], density=3)
     assert_allclose(result.cells, [[0.5, 1], [0, 0.5], [np.nan] * 2, [np.nan] * 2])

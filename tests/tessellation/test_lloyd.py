@@ -80,6 +80,11 @@ def test_coincident_and_outside_sites_are_put_to_use(method):
     assert result.masses.min() > 0.08
 
 
+def test_a_tight_bunch_spreads_along_a_thin_strip():
+    bunch = 0.3 + 1e-4 * np.random.default_rng(0).normal(size=(100, 2))
+    assert cm.lloyd(shapely.box(0, 0, 1, 1e-3), bunch).converged
+
+
 def test_sites_leave_the_blank_part_of_an_image():
     sites = cm.random_sites(SQUARE, 30)
     result = cm.lloyd(SQUARE, sites, density=[[1, 0], [0, 0]])
