@@ -64,7 +64,8 @@ def delaunay(points: Floats) -> Triangulation:
 def _insert_all(mesh: Triangulation, count: int) -> bool:
     """Coarse to fine, since each site then lands among others and its cavity is small."""
     room = len(mesh.points) + 4
-    cavity = _Cavity(*np.empty((2, room), np.uint32), np.empty((room, 2), np.int32))
+    triangles, pending = np.empty((2, room), np.uint32)
+    cavity = _Cavity(triangles, pending, np.empty((room, 2), np.int32))
     unsigned = mesh._replace(origin=mesh.origin.view(np.uint32))  # Spares tests for i < 0.
     step = THINNING ** int(np.log(count) / np.log(THINNING))
     while step:
