@@ -38,7 +38,9 @@ def assemble(
     used[np.concatenate([ends.ravel(), *points.values()])] = True
     number = used.cumsum() - 1
     stretches = {}
-    for chain in np.flatnonzero(network.curved[halves[first] // 2]).tolist():
+    # An edge as short as rounding may span no parameters at all, and then it is straight.
+    curved = network.curved & (network.t[:, 0] != network.t[:, 1])
+    for chain in np.flatnonzero(curved[halves[first] // 2]).tolist():
         run = halves[first[chain] : last[chain] + 1]
         run = np.append(run, run[-1] ^ 1)
         curve = network.curves[network.carrier[run[0] // 2]]

@@ -5,19 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from cvtmesh.arrays import NONE, Ints
+from cvtmesh.arrays import NONE, Bools, Ints
 from cvtmesh.errors import GeometryError
 from cvtmesh.geometry.chains import assemble, covered, polygons, strokes_of
 from cvtmesh.geometry.graph import PlanarGraph
 from cvtmesh.geometry.indexing import groups, least
 from cvtmesh.geometry.network import Network
-from cvtmesh.geometry.noding import SLIVER, node
+from cvtmesh.geometry.noding import node
 from cvtmesh.geometry.partition import Repairs
-from cvtmesh.geometry.plane import Complexes, refusal, to_xy
+from cvtmesh.geometry.plane import Complexes, nearest, refusal, to_xy
+from cvtmesh.geometry.proximity import NEAR, SLIVER
 from cvtmesh.geometry.snapping import PASSES, snap
 from cvtmesh.geometry.strokes import Strokes
 
 REST = "boundary"  # The name of whatever part of the outline has no other.
+SAGITTA = 0.035  # A chord of 16° strays from its arc by this share of its length.
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def overlay(base: PlanarGraph, names: Names, pins: Complexes, repairs: Repairs) 
     places = np.concatenate([*names.points.values(), pins])
     first_point = regions + len(names.lines)
     first_boundary = first_point + len(places)
-    network = _noded(base, names, places)
+    network = _noded(base, names, places, repairs)
     sides = _sides(network, regions)
 
     border = sides[:, 0] != sides[:, 1]
@@ -50,7 +52,10 @@ def overlay(base: PlanarGraph, names: Names, pins: Complexes, repairs: Repairs) 
         is_line[outside] = False
     titles = (*names.boundaries, *names.lines)
     label = np.where(is_line, owner - regions + len(names.boundaries), owner - first_boundary)
-    labels = _labels(network, edge[is_line | is_boundary], label[is_line | is_boundary], titles)
+    claims = np.array([edge, label])[:, is_line | is_boundary]
+    if base.stretches and names.boundaries:
+        claims = np.hstack([claims, _arcs_over_chords(network, border, names)])
+    labels = _labels(network, claims[0], claims[1], titles)
     _require_matches(labels, names)
     if (rest := (labels == NONE) & border & (sides == NONE).any(1)).any():
         titles = titles if REST in names.boundaries else (*titles, REST)
@@ -62,7 +67,7 @@ def overlay(base: PlanarGraph, names: Names, pins: Complexes, repairs: Repairs) 
     return assemble(network, sides, labels, base.region_names, titles, points)
 
 
-def _noded(base: PlanarGraph, names: Names, places: Complexes) -> Network:
+def _noded(base: PlanarGraph, names: Names, places: Complexes, repairs: Repairs) -> Network:
     edges, regions = strokes_of(base), len(base.region_names)
     left, right = base.sides[edges.owner].T
     first_point = regions + len(names.lines)
@@ -74,11 +79,15 @@ def _noded(base: PlanarGraph, names: Names, places: Complexes) -> Network:
         replace(line.owned_by(i), hard=np.zeros_like(line.hard))
         for i, line in enumerate(names.boundaries.values(), first_point + len(places))
     ]
-    network, contacts = node(Network.of(Strokes.join(parts), frame=edges.z))
+    network, contacts = node(Network.of(Strokes.join(parts), frame=edges.z), regions)
     for _ in range(PASSES):
         if not (snapped := snap(network, contacts, _sides(network, regions), fixed=regions)):
             break
-        network, contacts = node(snapped[0])
+        closed = snapped[1]
+        of_lines = np.maximum(network.rank[closed.own], network.rank[closed.edge]) < first_point
+        if len(where := closed.foot[of_lines & (closed.distance > NEAR * network.extent)]):
+            repairs.add("closed a sliver beside a line", len(where), where[0])
+        network, contacts = node(snapped[0], regions)
     return network
 
 
@@ -126,6 +135,33 @@ def _forgive_strays(
     repairs.add("trimmed a line that strayed outside", len(edges), probes[0, 2])
 
 
+def _arcs_over_chords(network: Network, border: Bools, names: Names) -> Ints:
+    """The curved edges that boundaries name by a flattened copy, and the labels of those.
+
+    Such a copy is made of short chords that have both of their ends on the curve.
+    """
+    drawn = Strokes.join([line.owned_by(i) for i, line in enumerate(names.boundaries.values())])
+    chords = drawn.take(drawn.curve == NONE)
+    arcs = np.flatnonzero(border & network.curved)
+    if not len(chords.z) or not len(arcs):
+        return np.empty((2, 0), dtype=np.int64)
+    vertices = np.unique(network.ends[arcs])
+    ends = nearest(network.z[vertices], chords.z.ravel(), NEAR * network.extent).reshape(-1, 2)
+    on = (ends != NONE).all(1) & (ends[:, 0] != ends[:, 1])
+    ends, label = vertices[ends[on]], chords.owner[on]
+    start, chord = network.z[ends[:, 0]], network.z[ends[:, 1]] - network.z[ends[:, 0]]
+    middle = network.start[arcs] + network.chord[arcs] / 2
+    which, arc = shapely.STRtree(shapely.points(to_xy(middle))).query(
+        shapely.linestrings(to_xy(network.z[ends])), "dwithin", SAGITTA * np.abs(chord)
+    )
+    along = ((middle[arc] - start[which]) / chord[which]).real
+    # The arc must be of a curve that the chord ends on, and not of a close neighbour.
+    count = len(network.curves)
+    on_curve = network.ends[arcs] * count + network.carrier[arcs, None]
+    own = np.isin(ends[which] * count + network.carrier[arcs[arc], None], on_curve).any(1)
+    return np.array([arcs[arc], label[which]])[:, own & (along > 0) & (along < 1)]
+
+
 def _labels(network: Network, edges: Ints, claims: Ints, titles: tuple[str, ...]) -> Ints:
     first = least(edges, claims, len(network.ends))
     if len(twice := np.flatnonzero(claims != first[edges])):
@@ -151,8 +187,7 @@ def _require_matches(labels: Ints, names: Names) -> None:
     if not len(strokes.z):
         raise GeometryError(message)
     raise refusal(
-        f"{message}; it starts at <here>. Name a true curve by its shape or arc, "
-        "and give a line inside a region in `lines`",
+        f"{message}; it starts at <here>. A line inside a region belongs in `lines`",
         strokes.z[0, 0],
     )
 

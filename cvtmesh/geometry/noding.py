@@ -5,46 +5,27 @@ in the same way as the curves do.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-import shapely
 
 from cvtmesh.arrays import Bools, Floats, Ints
 from cvtmesh.geometry.curves import BULGE
+from cvtmesh.geometry.indexing import LAST
 from cvtmesh.geometry.network import Network
 from cvtmesh.geometry.plane import Complexes, cross, dot, ratio, refusal, to_xy
+from cvtmesh.geometry.proximity import Contacts, Pairs, survey
 
-SLIVER = 1e-4  # No sliver is wider than this share of √(its length × the domain's size).
-NEAR = 1e-6  # Single precision, or seven typed digits, misplace a point by this share at most.
-ROUNDS = 100  # Tangles take a handful; halving a curve's step down to rounding takes about 20.
-
-
-class Contacts(NamedTuple):
-    """Vertices that lie close to edges which they do not end."""
-
-    vertex: Ints
-    own: Ints  # An edge that the vertex does end.
-    edge: Ints
-    u: Floats  # The nearest point of the true edge, as a fraction of it,
-    foot: Complexes  # and as a place.
-    distance: Floats
+ROUNDS = 120  # Tangles take a handful; halving a curve's step down to rounding takes about 20.
+PATIENCE = 30  # After so many rounds, a knot that will not settle is welded more coarsely.
 
 
-class Pairs(NamedTuple):
-    """Edges whose boxes overlap, each pair in both orders."""
-
-    edge: Ints
-    other: Ints
-    local: Complexes  # (k, 2): the other's ends, in the frame where the edge runs from 0 to 1.
-    shared: Bools  # (k, 2): whether each of those also ends the edge.
-
-
-def node(network: Network) -> tuple[Network, Contacts]:
+def node(network: Network, first_name: int = LAST) -> tuple[Network, Contacts]:
     """The noded network, and the near misses that are left in it."""
     seek_tangents = bool(network.curves)
-    for _ in range(ROUNDS):
-        pairs, contacts = _survey(network)
+    for attempt in range(1, ROUNDS):
+        if attempt % PATIENCE == 0:
+            network = replace(network, rounding=2 * network.rounding)
+        pairs, contacts = survey(network, first_name)
         changed = _weld(network, contacts) or _split_at_vertices(network, contacts)
         if not changed and seek_tangents:
             changed, seek_tangents = _cut_at_tangents(network, pairs), False
@@ -54,31 +35,6 @@ def node(network: Network) -> tuple[Network, Contacts]:
         before, network = network, changed.tidy()
     where = np.append(np.setxor1d(before.z, network.z), contacts.foot)[0]
     raise refusal("the edges near <here> are too tangled to tell apart; redraw them", where)
-
-
-def _survey(network: Network) -> tuple[Pairs, Contacts]:
-    length, ends = network.length, network.ends
-    reach = SLIVER * np.sqrt(network.extent * length) + (
-        NEAR * network.extent + network.rounding * 2
-    )
-    reach += BULGE * length * network.curved
-    # A box's diagonal stands for it, since the tree sees only bounds.
-    spread = np.abs(network.chord.real) + 1j * np.abs(network.chord.imag) + reach * (2 + 2j)
-    corners = (network.start + network.chord / 2)[:, None] + spread[:, None] * (-0.5, 0.5)
-    boxes = shapely.linestrings(to_xy(corners))
-    found = shapely.STRtree(boxes).query(boxes)
-    edge, other = found[:, found[0] != found[1]]
-
-    vertex = ends[other]
-    offset = network.z[vertex] - network.start[edge, None]
-    local = offset * ratio(1, network.chord)[edge, None]
-    shared = (vertex == ends[edge, :1]) | (vertex == ends[edge, 1:])
-    distance = np.abs(offset - local.real.clip(0, 1) * network.chord[edge, None])
-    pair, end = np.nonzero((distance < reach[edge, None]) & ~shared)
-    near, z = vertex[pair, end], network.z[vertex[pair, end]]
-    u, foot = network.foot(edge[pair], z) if len(z) else (z.real, z)
-    contacts = Contacts(near, other[pair], edge[pair], u, foot, np.abs(z - foot))
-    return Pairs(edge, other, local, shared), contacts
 
 
 def _weld(network: Network, contacts: Contacts) -> Network | None:

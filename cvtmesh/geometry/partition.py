@@ -46,7 +46,7 @@ def partition(strokes: Strokes, names: Sequence[str], repairs: Repairs) -> tuple
     for _ in range(PASSES):
         if not (snapped := snap(network, contacts, region[faces.sides])):
             break
-        repairs.add("closed a sliver", len(snapped[1]), snapped[1][0])
+        repairs.add("closed a sliver", len(snapped[1].foot), snapped[1].foot[0])
         network, contacts = node(snapped[0])
         faces = Faces(network)
         region = _award(faces, names, Repairs())

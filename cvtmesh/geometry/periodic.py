@@ -5,13 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from cvtmesh.arrays import NONE, Ints
+from cvtmesh.arrays import NONE
 from cvtmesh.errors import GeometryError, InputError
 from cvtmesh.geometry.chains import midpoints, strokes_of
 from cvtmesh.geometry.curves import BULGE, STEP
 from cvtmesh.geometry.graph import Motion, Pairing, PlanarGraph
-from cvtmesh.geometry.noding import NEAR
-from cvtmesh.geometry.plane import Complexes, extent_of, refusal, rounding_of, to_complex, to_xy
+from cvtmesh.geometry.plane import (
+    Complexes,
+    extent_of,
+    nearest,
+    refusal,
+    rounding_of,
+    to_complex,
+    to_xy,
+)
+from cvtmesh.geometry.proximity import NEAR
 
 
 class Side:
@@ -61,15 +69,7 @@ class Side:
 
     def lacks(self, z: Complexes) -> Complexes:
         """Those of the points at which this side has no vertex."""
-        return z[_nearest(self.vertices, z, self.tolerance) == NONE]
-
-
-def _nearest(among: Complexes, z: Complexes, within: float) -> Ints:
-    tree = shapely.STRtree(shapely.points(to_xy(among)))
-    query, found = tree.query_nearest(shapely.points(to_xy(z)), within, all_matches=False)
-    nearest = np.full(len(z), NONE)
-    nearest[query] = found
-    return nearest
+        return z[nearest(self.vertices, z, self.tolerance) == NONE]
 
 
 def _motions(first: Side, second: Side) -> Iterator[Motion]:
@@ -115,7 +115,7 @@ def pair(graph: PlanarGraph, names: tuple[str, str]) -> Pairing:
     # Halfway along a curve is found on its polyline, and so only roughly.
     lengths = np.bincount(first.edges.owner, np.abs(first.chords))[first.chains]
     middles = motion.apply(first.middles)
-    image = _nearest(second.middles, middles, np.inf)
+    image = nearest(second.middles, middles, np.inf)
     wrong = np.abs(second.middles[image] - middles) > first.tolerance + 1e-3 * lengths
     wrong |= (
         np.abs(motion.apply(first.ends) - second.ends[image, ::-1]) > 2 * first.tolerance

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
-from cvtmesh.arrays import Floats
+from cvtmesh.arrays import NONE, Floats, Ints
 from cvtmesh.errors import GeometryError, InputError, place
 
 Complexes = NDArray[np.complex128]
@@ -47,6 +48,15 @@ def rounding_of(z: Complexes) -> float:
     That is a billionth of their extent, or a few units in the last place if they are far out.
     """
     return max(1e-9 * extent_of(z), 8 * float(np.spacing(np.abs(z).max())), 1 / LARGEST)
+
+
+def nearest(among: Complexes, z: Complexes, within: float) -> Ints:
+    """The nearest of some points to each of others; NONE where that is not within a distance."""
+    tree = shapely.STRtree(shapely.points(to_xy(among)))
+    query, found = tree.query_nearest(shapely.points(to_xy(z)), within, all_matches=False)
+    index = np.full(len(z), NONE)
+    index[query] = found
+    return index
 
 
 def refusal(message: str, z: Any) -> GeometryError:

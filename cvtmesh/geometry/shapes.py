@@ -31,7 +31,7 @@ class Shape:
     @staticmethod
     def union_all(shapes: Iterable[Any]) -> "Shape":
         """The union of any number of shapes or polygons."""
-        return Layers(tuple((as_shape(shape), True) for shape in shapes))
+        return Layers(tuple((part, True) for shape in shapes for part in as_shape(shape)._parts()))
 
     @cached_property
     def geometry(self) -> Any:
@@ -41,16 +41,24 @@ class Shape:
 
     def _outline(self) -> Strokes:
         """The noded outline, with the shape on its left."""
-        return Shape.union_all([self]).strokes
+        return Layers(self._layers()).strokes
 
     def _layers(self) -> tuple[tuple["Shape", bool], ...]:
         return ((self, True),)
 
+    def _parts(self) -> list["Shape"]:
+        """Shapes whose union this is."""
+        layers = self._layers()
+        return [shape for shape, _ in layers] if all(added for _, added in layers) else [self]
+
+    def _under(self, other: Any, *, added: bool) -> "Shape":
+        return Layers((*self._layers(), *((part, added) for part in as_shape(other)._parts())))
+
     def __or__(self, other: Any) -> "Shape":
-        return Layers((*self._layers(), (as_shape(other), True)))
+        return self._under(other, added=True)
 
     def __sub__(self, other: Any) -> "Shape":
-        return Layers((*self._layers(), (as_shape(other), False)))
+        return self._under(other, added=False)
 
     def __and__(self, other: Any) -> "Shape":
         return Intersection(self, as_shape(other))

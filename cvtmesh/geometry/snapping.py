@@ -6,8 +6,8 @@ import numpy as np
 
 from cvtmesh.arrays import Floats, Ints
 from cvtmesh.geometry.network import Network
-from cvtmesh.geometry.noding import NEAR, SLIVER, Contacts
-from cvtmesh.geometry.plane import Complexes, cross, ratio
+from cvtmesh.geometry.plane import cross, ratio
+from cvtmesh.geometry.proximity import NEAR, SLENDER, SLIVER, Contacts
 
 PASSES = 5  # One closes nearly everything; the rest catch what moved along with its target.
 SLIGHT = 0.01  # Nothing moves by more than this share of the width of a region beside it.
@@ -32,8 +32,8 @@ def measure_regions(network: Network, sides: Ints) -> tuple[float, Floats]:
 
 def snap(
     network: Network, contacts: Contacts, sides: Ints, *, fixed: int = 0
-) -> tuple[Network, Complexes] | None:
-    """The network with its near misses closed, and where those were; None if it has none.
+) -> tuple[Network, Contacts] | None:
+    """The network with its near misses closed, and which those were; None if it has none.
 
     The edges of owners before `fixed` stay as they are, and draw any vertex that is NEAR.
     """
@@ -50,7 +50,7 @@ def snap(
     close = np.flatnonzero(contacts.distance <= np.minimum(reach, room))
     close = close[np.lexsort((contacts.edge[close], contacts.distance[close]))]
     rows = close[np.unique(contacts.vertex[close], return_index=True)[1]]
-    vertex, _, edge, u, foot, _ = Contacts._make(column[rows] for column in contacts)
+    vertex, _, edge, u, foot, _ = contacts.take(rows)
     edge_rank = edge_rank[rows]
 
     mobile = rank >= fixed
@@ -69,7 +69,7 @@ def snap(
     led = moves | bends
     snapped = replace(network, z=z).split(edge[led], u[led], vertex[led])
     snapped = snapped.weld(vertex[welds], end[welds], network.author, rank, mobile)
-    return snapped.tidy(), foot[changed]
+    return snapped.tidy(), contacts.take(rows[changed])
 
 
 def _hair_widths(network: Network, contacts: Contacts, size: float) -> Floats:
@@ -83,5 +83,5 @@ def _hair_widths(network: Network, contacts: Contacts, size: float) -> Floats:
     run, width = np.abs(x[1] - x[0]), np.abs(y).max(0)
     # A thin notch or wall within one outline is likelier to be meant than a gap between two.
     doubt = np.where(network.rank[edge] == network.rank[own], NEAR / SLIVER, 1)
-    hair = (width < doubt * sliver_width(run, size)) & (width < run / 50)
+    hair = (width < doubt * sliver_width(run, size)) & (width < SLENDER * run)
     return width * (hair & ~network.curved[edge] & ~network.curved[own])

@@ -104,6 +104,11 @@ def test_a_small_twist_and_a_spike_are_removed():
     assert mended(twist, "self-crossing.*spike").geometry.equals(SQUARE)
 
 
+def test_a_line_a_hair_from_the_outline_joins_it():
+    domain = mended(SQUARE, "beside a line", lines={"bank": [(0.2, 2e-5), (0.8, 1e-5)]})
+    assert domain.named("bank").equals(shapely.LineString([(0.2, 0), (0.8, 0)]))
+
+
 def test_a_line_that_overshoots_slightly_is_trimmed():
     domain = mended(SQUARE, "trimmed", lines={"river": [(0.5, 0.5), (1.00001, 0.5)]})
     assert domain.named("river").length == 0.5

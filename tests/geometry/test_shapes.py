@@ -98,6 +98,22 @@ def test_a_shape_names_the_part_of_its_outline_that_is_left():
     assert len(domain.graph.vertices) == 5
 
 
+def test_a_flattened_copy_names_the_true_curve_and_not_its_neighbour():
+    key = DISC | box(0, -0.3, 2, 0.3)
+    hole = cm.Circle((0, 0), 0.999)
+    flat = {"outer": key.geometry.exterior, "hole": shapely.Point(0, 0).buffer(0.999, quad_segs=8)}
+    domain = cm.Domain(key - hole, boundaries=flat)
+    assert_sound(domain)
+    assert domain.graph.boundary_names == ("outer", "hole")
+    assert domain.named("hole").length == pytest.approx(2 * PI * 0.999, rel=1e-4)
+    assert len(domain.graph.ends) == len(cm.Domain(key - hole).graph.ends)
+
+
+def test_a_line_across_a_shallow_notch_does_not_name_it():
+    domain = cm.Domain(box(-2, 0.999, 2, 2) - DISC, boundaries={"flat": [(-2, 0.999), (2, 0.999)]})
+    assert not (domain.graph.labels[list(domain.graph.stretches)] == 0).any()
+
+
 def test_an_arc_names_part_of_a_circle():
     domain = cm.Domain(DISC, boundaries={"port": cm.Arc(polar(1, 11), polar(1, 20), polar(1, 41))})
     assert_sound(domain)
