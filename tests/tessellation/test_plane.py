@@ -100,6 +100,15 @@ def test_cells_conform_where_their_vertices_are_within_rounding_of_the_outline(s
     assert_allclose(shapely.area(result.cells), result.masses, atol=1e-10)
 
 
+@pytest.mark.parametrize("start", range(8))
+def test_cells_are_valid_where_hundreds_nearly_meet_at_a_point(start):
+    turns, centre = start + np.linspace(0, 2 * np.pi, 300, endpoint=False), np.array([5e5, 5e6])
+    domain = shapely.box(*centre - 500, *centre + 500)
+    cells = cm.voronoi(domain, centre + 400 * np.c_[np.cos(turns), np.sin(turns)]).cells
+    assert shapely.is_valid(cells).all()
+    assert shapely.area(cells).sum() == pytest.approx(1e6)
+
+
 def test_duplicate_and_distant_sites_have_empty_cells():
     result = cm.voronoi(SQUARE, [(0.25, 0.5), (0.75, 0.5), (0.25, 0.5), (1e30, 0), (-0.25, 0.5)])
     assert_allclose(result.masses, [0.5, 0.5, 0, 0, 0])

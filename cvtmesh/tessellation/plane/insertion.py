@@ -31,8 +31,8 @@ FLAT = 1e-13  # Rounding could decide the sense of a triangle this low, for its 
 class _Cavity(NamedTuple):
     """Scratch space for the triangles whose circumcircles hold a new site."""
 
-    triangles: Ints
-    pending: Ints  # Its half-edges that have yet to be looked across.
+    triangles: np.ndarray
+    pending: np.ndarray  # Its half-edges that have yet to be looked across.
     rim: Ints  # Anticlockwise: the corner at which each side starts, and the half-edge beyond.
 
 

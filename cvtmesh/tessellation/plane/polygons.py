@@ -58,6 +58,10 @@ def cell_polygons(geometry: shapely.Geometry, sites: Floats) -> np.ndarray:
     shapely.multipolygons(parts[in_order], indices=part_owners[in_order], out=cells)
     single = np.bincount(part_owners)[part_owners] == 1
     cells[part_owners[single]] = parts[single]
+    # Where rounding has crossed two sides, parts of one cell can adjoin.
+    several = np.unique(part_owners[~single])
+    for owner in several[~shapely.is_valid(cells[several])]:
+        cells[owner] = shapely.union_all(cells[owner].geoms)
     return shapely.orient_polygons(cells)
 
 
