@@ -48,6 +48,8 @@ def weigh(state: Labelled, site: int, scratch: Floats) -> tuple[float, float, fl
         slope = _size_slope(cell, count, spokes, sides)
         for corner in range(count):
             cell[corner, 2] = size + dot(slope, row(cell, corner))
+        if state.sites.chain[site] >= 0:
+            count = _make_convex(row(spokes, 0), row(spokes, sides - 1), cell, count, spare)
         if obtuse:
             count = _clip_at_walls(mesh, spoke, last, cell, count, spare)
         sector = moments(cell, count, size)
@@ -106,6 +108,17 @@ def _size_slope(cell: Floats, count: int, spokes: Floats, sides: int) -> Point:
         xx, xy, yy, xh, yh = xx + x * dx, xy + x * dy, yy + y * dy, xh + x * rise, yh + y * rise
     scale = 1 / (xx * yy - xy * xy + 1e-9 * (xx + yy) ** 2 + 1e-300)
     return (yy * xh - xy * yh) * scale, (xx * yh - xy * xh) * scale
+
+
+@inline
+def _make_convex(first: Point, last: Point, cell: Floats, count: int, spare: Floats) -> int:
+    """Trim a sector on a hollow curve to the lines of both its walls.
+
+    Either line may have to cut the cell, and the centroid would jump when it began to.
+    """
+    if cross(first, last) > -1e-9 * dot(first, first):
+        return count
+    return clip(spare, clip(cell, count, (0.0, 0.0), first, spare), last, (0.0, 0.0), cell)
 
 
 @subroutine

@@ -71,6 +71,8 @@ def fill(state: Labelled, field: SizeField, expected: int) -> Labelled:
 def _is_small(state: Labelled, triangle: int) -> bool:
     """Whether a triangle needs no site. One that fills a wide corner alone always needs one."""
     mesh, size = state.mesh, 0.0
+    if _is_prescribed(state, triangle):
+        return True
     a, b, c = corners(mesh, 3 * triangle)
     for edge in range(3 * triangle, 3 * triangle + 3):
         size += state.sites.size[tail(mesh, edge)]
@@ -81,6 +83,22 @@ def _is_small(state: Labelled, triangle: int) -> bool:
     # The circumradius is the product of the edges over four times the area.
     edges = squared_distance(a, b) * squared_distance(b, c) * squared_distance(c, a)
     return edges < (2 / 3 * _LARGEST * size * twice_area(a, b, c)) ** 2
+
+
+@inline
+def _is_prescribed(state: Labelled, triangle: int) -> bool:
+    """Whether two of a triangle's edges must stay whole, and meet in a sharp corner."""
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        one, other = state.mesh.wall[edge], state.mesh.wall[preceding(edge)]
+        if (
+            min(one, other) != NONE
+            and state.chains.whole[one >> 1]
+            and state.chains.whole[other >> 1]
+        ):
+            a, b, c = corners(state.mesh, edge)
+            if dot(minus(b, a), minus(c, a)) > 0.5 * twice_area(a, b, c):
+                return True
+    return False
 
 
 @inline

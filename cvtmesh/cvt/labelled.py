@@ -60,15 +60,33 @@ class Labelled(NamedTuple):
 
 @subroutine
 def on_chain(chains: Chains, chain: int, along: float) -> tuple[Point, Point]:
-    """The point at a share of a chain's length, and its derivative by that share."""
-    low, high = index(chains.start[chain]), index(chains.start[chain + 1]) - 1
+    """The point at a share of a chain's length, and its derivative by that share.
+
+    The derivative turns smoothly, or a site at a knot would be sent to and fro for ever.
+    """
+    knots, first, last = (
+        chains.knots,
+        index(chains.start[chain]),
+        index(chains.start[chain + 1]) - 1,
+    )
+    low, high = first, last
     while high - low > 1:
         middle = (low + high) >> 1
-        low, high = (middle, high) if chains.knots[middle, 2] <= along else (low, middle)
-    behind, share = chains.knots[low, 2], chains.knots[high, 2] - chains.knots[low, 2]
-    piece = minus(row(chains.knots, high), row(chains.knots, low))
-    velocity = piece[0] / share, piece[1] / share
-    return shifted(row(chains.knots, low), velocity, along - behind), velocity
+        low, high = (middle, high) if knots[middle, 2] <= along else (low, middle)
+    velocity = _velocity(knots, low, high)
+    point = shifted(row(knots, low), velocity, along - knots[low, 2])
+    if last - first > 1:
+        behind = _velocity(knots, max(low - 1, first), high)
+        ahead = _velocity(knots, low, min(high + 1, last))
+        share = (along - knots[low, 2]) / (knots[high, 2] - knots[low, 2])
+        velocity = shifted(behind, minus(ahead, behind), share)
+    return point, velocity
+
+
+@inline
+def _velocity(knots: Floats, low: int, high: int) -> Point:
+    chord = minus(row(knots, high), row(knots, low))
+    return shifted((0.0, 0.0), chord, 1 / (knots[high, 2] - knots[low, 2]))
 
 
 @inline

@@ -16,12 +16,14 @@ def renumbered(state: Labelled, sites: Ints, triangles: Ints) -> Labelled:
     new = Triangulation(
         old.points.take(sites, 0),
         np.empty(len(sites), np.int32),
-        *(np.empty(edges, np.int32) for _ in range(3)),
+        np.empty(edges, np.int32),
+        np.empty(edges, np.int32),
+        np.empty(edges, np.int32),
         old.region[triangles],
         np.array([len(sites), len(triangles)], np.int64),
     )
     _copy_edges(old, new, triangles, _ranks(sites, old.sites), _ranks(triangles, old.triangles))
-    return Labelled(new, Sites(*(column[sites] for column in state.sites)), state.chains)
+    return Labelled(new, Sites._make(column[sites] for column in state.sites), state.chains)
 
 
 def compacted(state: Labelled) -> Labelled:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.cvt.labelled import Chains, Labelled, Sites, on_chain, span_of
-from cvtmesh.jit import kernel
+from cvtmesh.jit import index, kernel
 from cvtmesh.triangulation.halfedges import head, tail
 
 
@@ -67,5 +67,5 @@ def even_stops(counts: Ints) -> tuple[Ints, Floats]:
 @kernel
 def locate(chains: Chains, stops: Sites, points: Floats) -> None:
     for stop in range(len(points)):
-        chain = np.intp(stops.chain[stop])
+        chain = index(stops.chain[stop])
         points[stop, 0], points[stop, 1] = on_chain(chains, chain, stops.along[stop])[0]

@@ -81,10 +81,10 @@ def generate(
     report("sampling", 0.0)
     state, field = sample(background), background.field
     report("relaxing", 0.0)
-    convergence = relax(state, field, progress and partial(progress, "relaxing"))
+    convergence = relax(state, field, partial(report, "relaxing"))
     if polish:
         report("polishing", 0.0)
-        state = polished(state, field, seed)
+        state = polished(state, field, seed, partial(report, "polishing"))
     report("finishing", 0.0)
     mesh = finish(state, background.plan, order)
     return replace(

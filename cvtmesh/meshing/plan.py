@@ -146,6 +146,15 @@ class Plan:
                 location,
             )
 
+    def with_whole(self, chains: Ints) -> "Plan":
+        """The plan in which each of these chains is one edge, and so is drawn as its chord."""
+        whole, stretches = self.whole.copy(), dict(self.graph.stretches)
+        whole[chains] = True
+        for chain in stretches.keys() & set(chains.tolist()):
+            curve, t, points = stretches[chain]
+            stretches[chain] = Stretch(curve, t[[0, -1]], points[[0, -1]])
+        return replace(self, graph=replace(self.graph, stretches=stretches), whole=whole)
+
     def cut(self, chain: Ints, along: Floats) -> tuple["Plan", Ints]:
         """Pin a vertex at each stop. Returns the new plan, and the parent of each of its chains."""
         graph = self.graph

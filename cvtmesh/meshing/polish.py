@@ -1,5 +1,7 @@
 """Lloyd does not see angles. Polishing does: it smooths, then tries edits where they are worst."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from cvtmesh.arrays import Floats
@@ -17,7 +19,9 @@ _TRIALS_AT_LEAST, _TRIALS_A_POOR_TRIANGLE = 400, 10
 _CHUNK = 10_000  # Trials between two chances to see Ctrl-C.
 
 
-def polished(state: Labelled, field: SizeField, seed: int) -> Labelled:
+def polished(
+    state: Labelled, field: SizeField, seed: int, progress: Callable[[float], None] | None = None
+) -> Labelled:
     """A Delaunay triangulation that is still Delaunay, and whose worst triangle is no worse."""
     smooth(state, field, SWEEPS, delaunay=True)
     faults, ceiling = surveyed(state)
@@ -35,8 +39,11 @@ def polished(state: Labelled, field: SizeField, seed: int) -> Labelled:
         np.array([(int(seed) * 2654435761 + 12345) % 2147483646 + 1]),
         ceiling,
     )
-    while budget and (trials := run_trials(state, field, shop, min(budget, _CHUNK))):
-        budget -= trials
+    for done in range(0, budget, _CHUNK):
+        if progress:
+            progress(done / budget)
+        if not run_trials(state, field, shop, min(budget - done, _CHUNK)):
+            break
     return compacted(state)
 
 

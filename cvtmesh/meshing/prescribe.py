@@ -14,10 +14,9 @@ from cvtmesh.errors import InputError
 from cvtmesh.geometry.graph import Stretch
 from cvtmesh.meshing.boundary import divide, even_stops, walls_of
 from cvtmesh.meshing.plan import Plan
-from cvtmesh.meshing.sizes import Background, Request
+from cvtmesh.meshing.sizes import FEATURE_SLOPE, Background, Request
+from cvtmesh.meshing.tips import SHARP, cut_tips, wedges_of
 
-SHARP = math.radians(35)  # Sharper corners narrow too slowly to be left to the sampling.
-_NEEDLE = 1 / 250  # In radians. A sharper corner gets this one's count of triangles.
 _SAG = 0.002  # How far a curve may leave the polyline that sites slide on, in local sizes.
 
 
@@ -25,7 +24,8 @@ def size_field(plan: Plan, request: Request, divisions: Mapping[str, int]) -> Ba
     """The resolved background. Its plan has a vertex at each end of a prescribed edge."""
     plan = _cut_counted(plan, divisions) if divisions else plan
     counted = [plan.graph.boundary_names.index(name) for name in divisions]
-    wedges = _sharp_wedges(plan)
+    wedges = wedges_of(plan)
+    tip_vertices = wedges.hub[wedges.angle < SHARP]
 
     def background(plan: Plan) -> Background:
         tips = np.zeros(len(plan.vertices), bool)
@@ -33,9 +33,8 @@ def size_field(plan: Plan, request: Request, divisions: Mapping[str, int]) -> Ba
         coarse = plan.whole & np.isin(plan.graph.labels, counted) if counted else plan.whole[:0]
         return Background(plan, request, tips, coarse)
 
-    tip_vertices = plan.graph.ends.ravel()[wedges[0][:, 0]]
     if len(tip_vertices):
-        plan = _cut_tips(plan, *wedges, background(plan).sizes)
+        plan = cut_tips(plan, wedges, background(plan).sizes)
     settled = background(plan).resolve()
     for _ in range(4 if plan.graph.stretches else 0):
         if (finer := _with_finer_curves(settled)) is None:
@@ -61,7 +60,7 @@ def _cut_counted(plan: Plan, divisions: Mapping[str, int]) -> Plan:
             raise InputError(f"divisions: the periodic pair {pairing.names} needs equal counts")
         counts[pairing.chains] = both.max(1, keepdims=True)
     plan, parents = plan.cut(*even_stops(np.maximum(counts, 1)))
-    return replace(plan, whole=counts[parents] > 0)
+    return plan.with_whole(np.flatnonzero(counts[parents]))
 
 
 def _apportion(total: int, lengths: Floats) -> Ints:
@@ -72,59 +71,14 @@ def _apportion(total: int, lengths: Floats) -> Ints:
     return counts
 
 
-def _sharp_wedges(plan: Plan) -> tuple[Ints, Floats]:
-    """The two sides and the angle of each sharp corner. Side 2·chain + e leaves from end e."""
-    start, knots, _ = plan.chains
-    at = np.column_stack([start[:-1], start[1:] - 1])
-    dx, dy, _ = (knots[at + (1, -1)] - knots[at]).reshape(-1, 3).T  # noqa: RUF005
-    bearings, hubs = np.arctan2(dy, dx), plan.graph.ends.ravel()
-    sides = np.lexsort((bearings, hubs))
-    hubs, onward = hubs[sides], np.arange(1, len(sides) + 1)
-    wraps = np.append(hubs[1:] != hubs[:-1], True)
-    onward[wraps] = hubs.searchsorted(hubs[wraps])
-    angles = bearings[sides[onward]] - bearings[sides] + 2 * np.pi * wraps
-    sharp = (angles < SHARP) & (plan.graph.sides.ravel()[sides] != NONE)
-    return np.column_stack([sides[sharp], sides[onward[sharp]]]), angles[sharp]
-
-
-def _cut_tips(plan: Plan, wedges: Ints, angles: Floats, sizes: Floats) -> Plan:
-    """Cut both sides of each sharp corner at one distance, to leave an isosceles triangle there.
-
-    Beyond it the corner is a neck like any other, and fills with well-shaped triangles.
-    """
-    fixed = plan.whole.copy()
-    for pairing in plan.graph.pairings:
-        fixed[pairing.chains] = True
-    loose = ~fixed[wedges >> 1].any(1)
-    wedges, angles = wedges[loose], angles[loose]
-    opening = np.full(2 * len(fixed), np.inf)
-    np.minimum.at(opening, wedges, angles[:, None])
-    sides = np.flatnonzero(opening < np.inf)
-    hubs, lengths = plan.graph.ends.ravel()[sides], plan.lengths[sides >> 1]
-    shared = opening[sides ^ 1] < np.inf  # With a tip at the chain's other end.
-    room = np.full(len(plan.vertices), np.inf)
-    np.minimum.at(room, hubs, np.where(shared, np.minimum(lengths / 3, sizes[hubs]), lengths))
-    reach = np.where(sizes[hubs] > 0.75 * room[hubs], room[hubs], sizes[hubs])
-    # What would be left of a side is not worth an edge if it is shorter than the corner is wide.
-    cuts = shared | (lengths - reach > 0.6 * opening[sides] * reach)
-    chain, along = sides[cuts] >> 1, abs((sides & 1) - reach / lengths)[cuts]
-    order = np.lexsort((along, chain))
-
-    straight = ~np.isin(wedges >> 1, list(plan.graph.stretches)).any(1)
-    on_straight, finest = np.isin(sides, wedges[straight]), plan.finest.copy()
-    np.maximum.at(finest, sides[on_straight] >> 1, _NEEDLE * reach[on_straight])
-    plan, parents = replace(plan, finest=finest).cut(chain[order], along[order])
-    whole = plan.whole.copy()
-    whole[parents.searchsorted((sides >> 1) + (sides & 1)) - (sides & 1)] = True
-    return replace(plan, whole=whole)
-
-
 def _with_finer_curves(background: Background) -> Plan | None:
     """The plan with more knots where its polylines sag by much of the size; None if none does."""
     plan, walls = background.plan, walls_of(background.state)
     start, knots, _ = plan.chains
     stretches, changed = dict(plan.graph.stretches), False
     for chain, (curve, t, points) in plan.graph.stretches.items():
+        if plan.whole[chain]:
+            continue
         own = slice(*walls.chain.searchsorted([chain, chain + 1]))
         pieces = walls.span[own, 0].searchsorted(knots[start[chain] : start[chain + 1] - 1, 2])
         sizes = np.minimum.reduceat(background.sizes[walls.ends[own]].min(1), pieces) * plan.scale
@@ -151,11 +105,18 @@ def _cut_periodic(background: Background) -> Plan:
         sites = np.append(walls.ends[own, 0], walls.ends[own][-1, 1])
         return np.append(walls.span[own, 0], 1.0), background.sizes[sites]
 
+    pairs = np.concatenate([pairing.chains for pairing in plan.graph.pairings])
+    ends, images = plan.graph.ends[pairs[:, 0]], plan.graph.ends[pairs[:, 1], ::-1]
+    at_vertices = background.sizes.copy()
+    for _ in range(3):  # A corner of a cell that repeats both ways has three images.
+        np.minimum.at(at_vertices, ends, at_vertices[images])
+        np.minimum.at(at_vertices, images, at_vertices[ends])
     stops: dict[int, Floats] = {}
-    for one, other in np.concatenate([pairing.chains for pairing in plan.graph.pairings]):
-        here, there = profile(one), profile(other)
-        along = np.union1d(here[0], 1 - there[0])
+    for (one, other), (first, last) in zip(pairs, at_vertices[ends], strict=True):
+        here, there, rise = profile(one), profile(other), FEATURE_SLOPE * plan.lengths[one]
+        along = np.unique(np.concatenate([here[0], 1 - there[0], np.linspace(0, 1, 17)]))
         sizes = np.minimum(np.interp(along, *here), np.interp(1 - along, *there))
+        sizes = np.minimum(sizes, np.minimum(first + rise * along, last + rise * (1 - along)))
         span, sizes = np.c_[along[:-1], along[1:]], np.c_[sizes[:-1], sizes[1:]]
         only = np.zeros(len(span), np.int64)
         stops[one] = divide(only, span, sizes, plan.lengths[[one]], plan.whole[[one]])[1]
@@ -165,4 +126,4 @@ def _cut_periodic(background: Background) -> Plan:
         np.repeat(chains, [len(stops[chain]) for chain in chains]),
         np.concatenate([stops[chain] for chain in chains]),
     )
-    return replace(plan, whole=plan.whole | np.isin(parents, chains))
+    return plan.with_whole(np.flatnonzero(np.isin(parents, chains)))

@@ -18,7 +18,7 @@ from cvtmesh.triangulation.halfedges import SITES, TRIANGLES
 
 EDGE_SLACK = 1.15  # The size beside a short edge, in lengths of that edge.
 FEATURE_SLOPE = 0.3  # At the default growth. Steeper saves triangles and costs shape.
-STEEPEST = 0.4  # Past this, no triangles that follow the sizes are well shaped.
+STEEPEST = 0.35  # Past this, no triangles that follow the sizes are well shaped.
 TURN = math.radians(15)  # The most that a curve turns along one edge.
 
 # The background's edges, in local sizes: on smooth ground, beside features, and at the least.
@@ -58,7 +58,7 @@ class Background:
         self._least = max(1e-11, 100 * float(np.spacing(abs(plan.centre).max())) / plan.scale)
         self._varies = request.wanted.varies or bool(coarse.any())
         growth = min(request.growth, STEEPEST)
-        self._wanted, self._floor = Cones.empty(growth), Cones.empty(growth)
+        self._wanted, self._floor = Cones.empty(growth), Cones.empty(STEEPEST)
         self._features = Cones.empty(min(growth * FEATURE_SLOPE / 0.25, STEEPEST))
         self._coarse, self._detail, self._raw = coarse, np.empty(0), np.empty((0, 2))
         self._seeds, self._seed_hints = self._usable_seeds()
@@ -177,9 +177,7 @@ class Background:
             drawn = knots[:, :2] @ (1, 1j)
             behind, ahead = drawn[inner] - drawn[inner - 1], drawn[inner + 1] - drawn[inner]
             radii = (abs(behind) + abs(ahead)) / 2 / (abs(np.angle(ahead / behind)) + 1e-30)
-            bends = sizes[len(plan.vertices) : self._drawn]
-            loose = ~plan.whole[plan.inner_knots[0]]
-            bends[loose] = np.minimum(TURN * radii[loose], self._ceiling)
+            sizes[len(plan.vertices) : self._drawn] = np.minimum(TURN * radii, self._ceiling)
         return np.maximum(sizes, self._least)
 
     def _survey(self) -> Survey:
