@@ -166,9 +166,13 @@ def test_a_defect_fails_only_a_gate(run):
 def test_improve_in_place(run):
     points = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0.2, 0.1)])
     cm.Mesh(points, np.array([(0, 1, 4), (1, 2, 4), (2, 3, 4), (3, 0, 4)])).write("a.vtu")
+    before = cm.read_mesh("a.vtu")
     status, out, _ = run("improve a.vtu -o a.vtu --freeze-boundary --freeze-connectivity")
     assert (status, out.split()[:2]) == (0, ["before", "after"])
-    assert cm.read_mesh("a.vtu").points[4] == pytest.approx([0.5, 0.5], abs=0.05)
+    after = cm.read_mesh("a.vtu")
+    expected = cm.improve(before, freeze_boundary=True, freeze_connectivity=True)
+    assert np.array_equal(after.points, expected.points)
+    assert after.quality().shape.min() > before.quality().shape.min()
 
 
 def test_a_terminal_sees_progress(run, monkeypatch):
