@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
-from cvtmesh.errors import GeometryError, InputError
-from cvtmesh.formats.domains.contents import Request, assemble
+from cvtmesh.errors import GeometryError, InputError, place
+from cvtmesh.formats.domains.contents import Contents, Request, assemble
 from cvtmesh.formats.domains.crs import in_the_plane
 from cvtmesh.geometry.domain import Domain
 
@@ -51,13 +51,27 @@ def read_domain(
     try:
         request = Request(Path(path), chosen, name_field)
         reader = import_module(f"{__name__}.{_format_of(request)}")
-        return assemble(in_the_plane(reader.read(request), crs))
+        return _domain_of(reader.read(request), crs)
     except GeometryError as error:
         raise GeometryError(f"{path}: {error}", error.location) from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from error
+
+
+def _domain_of(contents: Contents, crs: object) -> Domain:
+    planar = in_the_plane(contents, crs)
+    try:
+        return assemble(planar)
+    except GeometryError as error:
+        if planar.unproject is None or error.location is None:
+            raise
+        where = planar.unproject(*error.location)
+        message = str(error).replace(
+            place(error.location), f"longitude and latitude {place(where)}"
+        )
+        raise GeometryError(message, where) from error
 
 
 def _format_of(request: Request) -> str:

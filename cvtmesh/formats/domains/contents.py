@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -44,6 +44,7 @@ class Contents(NamedTuple):
     features: list[Feature]
     crs: str | None = None
     lonlat_by_default: bool = False  # Whether the format says so of files that name no CRS.
+    unproject: Callable[[float, float], Iterable[float]] | None = None  # To the file's own place.
 
 
 @contextmanager

@@ -42,7 +42,7 @@ def outlined(strokes: list[Stroke]) -> list[Feature]:
     sides = solid[drawing.faces.sides]
     unclosed = drawing.faces.sides[:, 0] == drawing.faces.sides[:, 1]
     _refuse_gaps(drawing, unclosed, sides)
-    _refuse_crossings(drawing, sides[:, 0] != sides[:, 1], edges)
+    _refuse_crossings(drawing, sides[:, 0] != sides[:, 1])
 
     layers: Layers = [set() for _ in sides]
     for edge, owner in zip(drawing.network.claimed, drawing.network.owner, strict=True):
@@ -170,16 +170,15 @@ def _refuse_gaps(drawing: Arrangement, unclosed: Bools, sides: Bools) -> None:
             raise _open_outline(ends[:, 0] + 1j * ends[:, 1])
 
 
-def _refuse_crossings(drawing: Arrangement, border: Bools, edges: Strokes) -> None:
+def _refuse_crossings(drawing: Arrangement, border: Bools) -> None:
     """Where outlines cross, the drawing does not say whether one adds to the other or cuts it."""
     network = drawing.network
-    ends, chords = network.ends[border].ravel(), network.chord[border].repeat(2)
-    pinched = (np.bincount(ends, minlength=len(network.z)) == 4) & ~np.isin(
-        network.z, edges.z[edges.hard]
-    )
-    rows = np.flatnonzero(pinched[ends])
-    for vertex, own in groups(ends[rows]):
-        directions = chords[rows[own]] / np.abs(chords[rows[own]])
-        is_tangent = np.abs(cross(directions[0], directions)).max() < 0.1
-        if not is_tangent and not network.hard[vertex]:
+    ends, owners = network.ends[border].ravel(), network.rank[border].repeat(2)
+    leaving = (network.chord[border, None] / network.length[border, None] * [1, -1]).ravel()
+    pinched = np.flatnonzero(np.bincount(ends)[ends] == 4)
+    for vertex, own in groups(ends[pinched]):
+        rows = pinched[own]
+        a, b, c, d = leaving[rows[np.argsort(owners[rows], kind="stable")]]
+        both_go_straight_on = len(set(owners[rows])) == 2 and max(abs(a + b), abs(c + d)) < 0.1
+        if both_go_straight_on and abs(cross(a, c)) > 0.1:
             raise refusal(f"outlines cross at <here>; trim them, {REMEDY}", network.z[vertex])

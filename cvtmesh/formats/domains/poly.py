@@ -78,6 +78,9 @@ def read(request: Request) -> Contents:
     ends = np.array([[index[a], index[b]] for a, b in segments[:, 1:3].tolist()])
     markers = np.nan_to_num(segments[:, 3]) * (heading[1] != 0)
     holes, seeds = sections.take_if_any("holes", 3, 3), sections.take_if_any("regions", 3, 5)
+    if sections.position < len(sections.rows):
+        line = sections.rows[sections.position][0]
+        raise InputError(f"line {line} is left over; a count above it is too small")
     if not len(ends):
         raise InputError("it has no segments to enclose an area")
     start, end = read_points(xy, "a vertex")[ends.T]
@@ -145,6 +148,6 @@ def _edges(drawing: Arrangement, markers: Floats, regions: dict[int, Feature]) -
         elif left != right and marker:
             found.setdefault(("boundary", marker), []).append(edge)
     return [
-        Feature(kind, _title("marker", marker), merged_lines(drawing.z[edges]))
+        Feature(kind, _title(kind, marker), merged_lines(drawing.z[edges]))
         for (kind, marker), edges in sorted(found.items())
     ]

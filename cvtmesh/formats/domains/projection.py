@@ -1,6 +1,8 @@
 """Longitude and latitude to metres, on an equal-area projection centred on the features."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,9 +38,11 @@ def project(features: list[Feature], crs: Any) -> Contents:
             "give the true CRS, or planar, as --crs (crs= in Python)",
             where,
         )
-    centre = _centre(shapely.segmentize([_unwrap(shape, 0) for shape in shapes], LONGEST_EDGE))
+    unwrapped = [_each_line(shape, partial(_unwrapped, middle=0)) for shape in shapes]
+    centre = _centre([_each_line(shape, _divided) for shape in unwrapped])
+    unwrapped = [_each_line(shape, partial(_unwrapped, middle=centre[0])) for shape in shapes]
     # An edge would bend away from a neighbour's vertex that lay along it.
-    shapes = share_vertices([_unwrap(shape, centre[0]) for shape in shapes], ROUNDING)
+    shapes = share_vertices(unwrapped, ROUNDING)
     with parsing(f"a map projection from {crs.name}"):
         local = _local_crs(crs, *centre)
         transformer = require("pyproj", "gis").Transformer.from_crs(
@@ -52,26 +56,34 @@ def project(features: list[Feature], crs: Any) -> Contents:
         return np.column_stack(transformer.transform(longitude / degrees, latitude / degrees))
 
     projected = []
-    for feature, shape in zip(features, shapely.segmentize(shapes, LONGEST_EDGE), strict=True):
-        mapped = shapely.transform(shape, forward)
+    for feature, shape in zip(features, shapes, strict=True):
+        mapped = shapely.transform(_each_line(shape, _divided), forward)
         if feature.kind == "region" and _is_cut(shape):
             mapped = shapely.make_valid(mapped, method="structure", keep_collapsed=False)
         size = feature.size and feature.size * np.sqrt(mapped.area / feature.shape.area)
         projected.append(feature._replace(shape=mapped, size=size))
-    return Contents(projected, _spelling(local))
+    return Contents(
+        projected, _spelling(local), unproject=partial(transformer.transform, direction="INVERSE")
+    )
 
 
-def _unwrap(shape: Any, middle: float) -> Any:
-    """The shape with no jump at the antimeridian, and within half a turn of a longitude."""
+def _each_line(shape: Any, change: Callable[[Any], Floats]) -> Any:
+    """The shape with new points for each of its rings, lines or points."""
     if hasattr(shape, "geoms"):
-        return type(shape)([_unwrap(part, middle) for part in shape.geoms])
+        return type(shape)([_each_line(part, change) for part in shape.geoms if not part.is_empty])
     if shape.geom_type == "Polygon":
-        shell, *holes = (_unwrapped(ring, middle) for ring in shapely.get_rings(shape))
+        shell, *holes = map(change, shapely.get_rings(shape))
         return shapely.Polygon(shell, holes)
-    return type(shape)(_unwrapped(shape, middle))
+    return type(shape)(change(shape))
+
+
+def _divided(line: Any) -> Floats:
+    # Given a whole polygon, segmentize would repair a self-crossing by dropping a part.
+    return shapely.get_coordinates(shapely.segmentize(line, LONGEST_EDGE))
 
 
 def _unwrapped(line: Any, middle: float) -> Floats:
+    """Its points with no jump at the antimeridian, and within half a turn of a longitude."""
     xy = shapely.get_coordinates(line)
     steps = np.diff(xy[:, 0])
     # An edge goes the short way, unless it runs round the globe between the two sides of a cut.

@@ -1,7 +1,6 @@
 """Rows of numbers in text, as people and spreadsheets save them."""
 
 import csv
-import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 from cvtmesh.arrays import Floats
 from cvtmesh.errors import InputError
 from cvtmesh.formats.domains.contents import parsing
+from cvtmesh.geometry.plane import LARGEST
 
 SEPARATORS = (";", "\t", ",", "|", " ")
 SAMPLE = 100  # Rows that are enough to tell the separator by.
@@ -102,6 +102,6 @@ def coordinates(rows: Sequence[Row], columns: tuple[int, int]) -> Floats:
     plain = str.maketrans(f"{marks[0]}dD", ".ee", "' " + ("," if marks[0] == "." else "."))
     values = [float(cell.translate(plain)) for _, cell in cells]
     for (line, cell), value in zip(cells, values, strict=True):
-        if not math.isfinite(value):
-            raise InputError(f"line {line}: {cell[:40]!r} is not a finite number")
+        if not abs(value) < LARGEST:
+            raise InputError(f"line {line}: {cell[:40]!r} is not a finite number of usable size")
     return np.reshape(values, (-1, 2))

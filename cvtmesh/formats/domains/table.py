@@ -29,7 +29,9 @@ def from_rows(rows: list[Row], name_field: str | None = None) -> Contents:
     while rows and SUMMARIES & {cell.lower().rstrip(":") for cell in rows[-1].cells}:
         rows = rows[:-1]
     header, data = _header_and_data(rows)
-    columns, crs = titled_columns(header) or (_untitled_columns(data), None)
+    titled = titled_columns(header)
+    columns, crs = titled or (_untitled_columns(data), None)
+    _refuse_spare_numbers(data, *((0, len(header)) if titled else (columns[0], 3)))
     xy = coordinates(data, columns)
     if name_field is None:
         names = _runs(header, data, NAME_TITLES)
@@ -86,16 +88,17 @@ def _header_and_data(rows: list[Row]) -> tuple[list[str], list[Row]]:
             has_units = not data[0].count_numbers() and not _is_blank(data[0])
             return titles, data[has_units:]
     above = [row for row in head if row.line < numeric[0].line and not row.is_comment]
-    start = above[-1] if above and _is_spoilt_point(above[-1], len(numeric)) else numeric[0]
+    start = above[-1] if above and _is_spoilt_point(above[-1], numeric) else numeric[0]
     header = above[-1].cells if above and len(above[-1].cells) == width else []
     return header, [row for row in rows if row.line >= start.line and not row.is_comment]
 
 
-def _is_spoilt_point(row: Row, point_count: int) -> bool:
+def _is_spoilt_point(row: Row, points: list[Row]) -> bool:
     """Whether the row above the points is one of them gone wrong, and not a title or a count."""
     first = row.cells[0]
     is_word = first.replace(" ", "").rstrip(":").isalpha() and first.lower() not in BLANKS
-    if row.cells == [str(point_count)] or is_word:
+    is_numbered = row.cells[-1].isdigit() and not points[0].cells[-1].isdigit()  # "Section 12"
+    if row.cells == [str(len(points))] or (is_word and (is_numbered or points[0].after_gap)):
         return False
     return row.count_numbers() > 0 or _is_blank(row)
 
@@ -111,13 +114,17 @@ def _untitled_columns(data: list[Row]) -> tuple[int, int]:
     counts = any(first == [str(n + start) for n in range(len(data))] for start in (0, 1))
     varies = len({row.cell(2) for row in data}) > 1
     skipped = int(width > 2 and ((counts and varies) or not any(map(is_number, first))))
-    wide = next((row for row in data if sum(map(is_number, row.cells[skipped:])) > 3), None)
-    if wide:
-        raise InputError(
-            f"line {wide.line} has {wide.count_numbers()} numbers; title the x and y columns in a "
-            "header, and write no commas inside numbers unless they are quoted"
-        )
     return skipped, skipped + 1
+
+
+def _refuse_spare_numbers(data: list[Row], start: int, most: int) -> None:
+    """Decimal commas between commas would pass for more columns."""
+    for row in data:
+        if len(row.cells) > start + most and sum(map(is_number, row.cells[start:])) > most:
+            raise InputError(
+                f"line {row.line} has {row.count_numbers()} numbers; give each column a title, x "
+                "and y among them, and write no commas inside numbers unless they are quoted"
+            )
 
 
 def _runs(header: list[str], data: list[Row], titles: set[str]) -> list[str | None]:
