@@ -33,16 +33,12 @@ def _points(rows: list[Row]) -> list[Row]:
     numeric = [i for i, row in enumerate(rows) if row.count_numbers() == len(row.cells) >= 2]
     if not numeric:
         return []
-    # A row that starts with a number is a point, however spoilt, unless it is the title.
+    # A short row with a number is a spoilt point, unless it is a title such as "NACA 0012".
     spoilt = [
         index
         for index, row in enumerate(rows)
-        if len(row.cells) <= 2
-        and (
-            row.count_numbers()
-            if index
-            else len(row.cells) == 2 and is_number(row.cells[0]) and "." in row.cells[0]
-        )
+        if len(row.cells) <= 2 and any(is_number(c) and (index or "." in c) for c in row.cells)
+        if index or is_number(row.cells[0])
     ]
     data = rows[min(numeric + spoilt) : max(numeric + spoilt) + 1]
     has_grid_limits = len(data) > 1 and len(data[0].cells) >= 4 and len(data[1].cells) == 2
@@ -59,20 +55,22 @@ def _ring(xy: Floats) -> Floats:
         raise InputError("a section needs at least three points")
     counts, rest = xy[0], xy[1:]
     if (counts >= 2).all() and (counts % 1 == 0).all():
-        upper = int(counts[0])
-        if counts.sum() == len(rest) and rest[0, 0] == rest[upper, 0] == rest[:, 0].min():
+        upper, has_unit_chord = int(counts[0]), _has_unit_chord(rest)
+        if counts.sum() == len(rest) and (has_unit_chord or _start_together(rest, upper)):
             return np.r_[rest[:upper][::-1], rest[upper:]]
-        if _has_unit_chord(rest):
-            if counts.sum() == len(rest):
-                return np.r_[rest[:upper][::-1], rest[upper:]]
+        if has_unit_chord:
             raise InputError(
                 f"the surfaces should have {counts[0]:g} and {counts[1]:g} points, but the file "
                 f"has {len(rest)} in all"
             )
     returns = np.flatnonzero(np.diff(xy[:, 0]) <= 0) + 1
-    if len(returns) == 1 and 3 <= returns[0] <= len(xy) - 3 and xy[returns[0], 0] == xy[0, 0]:
+    if len(returns) == 1 and 3 <= returns[0] <= len(xy) - 3 and _start_together(xy, returns[0]):
         xy = np.r_[xy[: returns[0]][::-1], xy[returns[0] :]]  # Lednicer's, without the counts.
     longest_step = np.abs(np.diff(xy[:, 0])).max()
     if _has_unit_chord(xy) and xy[0, 0] > 0.99 and xy[0, 0] - xy[-1, 0] > 1.5 * longest_step:
         raise InputError(f"the section stops at x = {xy[-1, 0]:g}, short of its trailing edge")
     return xy
+
+
+def _start_together(xy: Floats, second: int) -> bool:
+    return bool(xy[0, 0] == xy[second, 0] == xy[:, 0].min())

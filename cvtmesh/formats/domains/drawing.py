@@ -29,7 +29,7 @@ Layers = list[set[str | None]]
 
 
 def outlined(strokes: list[Stroke]) -> list[Feature]:
-    """The regions that strokes enclose, and their boundaries and lines, named as the strokes are."""
+    """The regions that strokes enclose, with boundaries and lines, by the strokes' names."""
     edges, free, free_owners = weld(
         Strokes.join([s.edges.owned_by(i) for i, s in enumerate(strokes)])
     )

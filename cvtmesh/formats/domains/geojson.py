@@ -9,6 +9,7 @@ import shapely.geometry
 from cvtmesh.errors import InputError
 from cvtmesh.formats.domains.contents import (
     Contents,
+    Feature,
     Request,
     feature_names,
     features_of,
@@ -25,12 +26,12 @@ def read(request: Request) -> Contents:
     with parsing("this as JSON"):
         document = json.loads(request.path.read_bytes(), parse_constant=lambda _: None)
     records = _records(document)
-    properties = [record.get("properties") for record in records]
-    properties = [row if isinstance(row, dict) else {} for row in properties]
+    given = (record.get("properties") for record in records)
+    properties = [row if isinstance(row, dict) else {} for row in given]
     fields = dict.fromkeys(field for row in properties for field in row)
     columns = {field: [row.get(field) for row in properties] for field in fields}
     names = feature_names(columns, request.name_field, len(records))
-    features = []
+    features: list[Feature] = []
     for number, (record, name) in enumerate(zip(records, names, strict=True), 1):
         with parsing(f"the coordinates of feature {number}"), np.errstate(invalid="ignore"):
             features += features_of(_geometry(record, number), name)

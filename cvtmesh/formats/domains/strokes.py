@@ -6,7 +6,7 @@ import numpy as np
 
 from cvtmesh.arrays import Floats
 from cvtmesh.geometry.paths import Arc, Path
-from cvtmesh.geometry.plane import read_points
+from cvtmesh.geometry.plane import Complexes, read_points
 from cvtmesh.geometry.strokes import Strokes
 
 MOST_SHAPES = 1_000_000  # Blocks within blocks let a tiny file ask for any number.
@@ -29,7 +29,8 @@ class Stroke(NamedTuple):
 
 def stroke(name: str | None, pieces: list[Piece]) -> list[Stroke]:
     """The stroke through some pieces in order, unless it has no length."""
-    parts, run = [], []
+    parts: list[Strokes] = []
+    run: list[Complexes] = []  # The straight edges since the last curve.
     for piece in pieces:
         if isinstance(piece, Path):
             z = np.concatenate([*run, piece.polyline[:1]])

@@ -99,10 +99,7 @@ def _prepare(root: Element) -> list[str]:
             element.clear()
             element.tag = "defs"
             element.append(group)
-    root[:] = sorted(
-        root,
-        key=lambda child: not any(_tag(e) == "style" for e in child.iter()) or _tag(child) == "g",
-    )
+    root[:0] = [each for each in root.iter() if _tag(each) == "style"]  # They apply to all.
     return sorted(layers)
 
 
@@ -174,7 +171,7 @@ def _subpaths(segments: Any, linear: Floats, shift: Floats, library: Any) -> Ite
             x, y = np.linalg.solve(axes.T, tuple(segment.start - segment.center))
             pieces += elliptic_arc(centre, axes @ linear, np.arctan2(y, x), segment.sweep)
         elif isinstance(segment, library.CubicBezier | library.QuadraticBezier):
-            pieces.append(bezier(points))
+            pieces.append(_bezier(points))
         else:
             pieces.append(points[:2])
         if isinstance(segment, library.Close):
@@ -183,7 +180,7 @@ def _subpaths(segments: Any, linear: Floats, shift: Floats, library: Any) -> Ite
     yield pieces
 
 
-def bezier(points: Floats) -> Piece:
+def _bezier(points: Floats) -> Piece:
     """A Bézier curve, or its chord: editors write straight edges as curves too."""
     offsets = points - points[0]
     x, y = chord = offsets[-1]

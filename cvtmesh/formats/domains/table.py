@@ -128,7 +128,7 @@ def _refuse_spare_numbers(data: list[Row], start: int, most: int) -> None:
 
 
 def _runs(header: list[str], data: list[Row], titles: set[str]) -> list[str | None]:
-    """The values of a column with one of the titles, if it groups the points and not labels them."""
+    """The values of a column with one of the titles, unless it labels single points."""
     for column, title in enumerate(header):
         if _words(title) & titles:
             values = [as_name(row.cell(column)) for row in data]

@@ -51,7 +51,8 @@ class Pieces(NamedTuple):
     def middles(self) -> Complexes:
         """The centroid of each, which is the same whichever way it runs."""
         z = self.edges.z
-        return np.add.reduceat(z.mean(1) * np.abs(z[:, 1] - z[:, 0]), self.first) / self.length
+        moments: Complexes = z.mean(1) * np.abs(z[:, 1] - z[:, 0])
+        return np.divide(np.add.reduceat(moments, self.first), self.length, dtype=np.complex128)
 
     def traced(self, chosen: Ints, owners: Ints, ends: Complexes) -> Strokes:
         """Some pieces, where all of them have been given new ends."""
@@ -140,7 +141,7 @@ def _close_gaps(
 
 
 def _land(z: Complexes, piece: Ints, reach: Floats, network: Network) -> tuple[Ints, Complexes]:
-    """Which free ends reach the side of another piece, and all of them with those moved on to it."""
+    """Which free ends reach the side of another piece, and where all of them then are."""
     lines = shapely.linestrings(to_xy(network.z[network.ends]))
     slack = reach.max() + BULGE * network.length * network.curved
     edge, end = shapely.STRtree(shapely.points(to_xy(z))).query(lines, "dwithin", slack)

@@ -7,7 +7,14 @@ import numpy as np
 import shapely
 
 from cvtmesh.errors import InputError
-from cvtmesh.formats.domains.contents import Contents, Request, features_of, listing, parsing
+from cvtmesh.formats.domains.contents import (
+    Contents,
+    Feature,
+    Request,
+    features_of,
+    listing,
+    parsing,
+)
 
 SRID = re.compile(r"SRID\s*=\s*(\d+)\s*;", re.IGNORECASE)
 NOT_GEOMETRY = re.compile(r"^(#|--|```).*|[\"']", re.MULTILINE)  # Comments, fences and quotes.
@@ -19,7 +26,7 @@ def read(request: Request) -> Contents:
     codes = sorted(set(SRID.findall(text)) - {"0"})
     if len(codes) > 1:
         raise InputError(f"the geometries have different SRIDs: {listing(codes)}")
-    features = []
+    features: list[Feature] = []
     for line, source in _geometries(SRID.sub("", text)):
         with parsing(f"the WKT that starts on line {line}"), np.errstate(all="ignore"):
             features += features_of(shapely.from_wkt(source), None)

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from math import pi
 
 import numpy as np
@@ -24,7 +25,7 @@ class Sheet:
         self.space.add_lwpolyline(corners(*bounds), close=True, dxfattribs=attributes)
 
     def lines(self, *points, **attributes):
-        for start, end in zip(points, points[1:], strict=False):
+        for start, end in pairwise(points):
             self.space.add_line(start, end, dxfattribs=attributes)
 
     def read(self, **options):

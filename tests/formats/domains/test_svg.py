@@ -26,7 +26,7 @@ def path(tmp_path):
         (f'<path d="{OUTER}{SAME_WAY}" {PEN}/>', about(48, 1)),
         (f'<path d="{OUTER}{SAME_WAY}" fill="white" stroke="red"/>', about(48, 1)),
         (f'<path d="{OUTER}" fill="white"/>', about(64)),
-        (f'<path d="M0 0 4 4V0L0 4z"/>', about(8, 0, 2)),
+        ('<path d="M0 0 4 4V0L0 4z"/>', about(8, 0, 2)),
         ('<path d="M0 0h4v4"/>', about(8)),
         ('<path d="M0 0h4v4" stroke="red"/><path d="M4 4H0V0" stroke="red"/>', about(16)),
         ('<path d="M0 0Q2 6 4 0zM9 0c0 4 4 4 4 0z"/>', about(8 + 9.6, 0, 2)),
