@@ -39,7 +39,7 @@ _FOLLOWING = (
     0.25  # How far a new triangle's sides lean from the size toward the length of its base.
 )
 _WIDE = 1 / math.tan(math.radians(82))
-_CLEARANCE = 0.35  # Between a new site and a wall, in sizes.
+_CLEARANCE = 0.5  # Between a new site and a wall, in sizes.
 _RANKS = 30  # Bases whose lengths differ by less than one part in this many count as equally good.
 _CHUNK = 200_000  # Sites between two chances to see Ctrl-C.
 

@@ -106,6 +106,7 @@ def _walls(mesh: Mesh, linked: Triangulation) -> tuple[Ints, Ints, dict[str, Int
     _, earliest, wall_of = np.unique(
         np.maximum(candidates, twin[candidates]), return_index=True, return_inverse=True
     )
+    earliest, wall_of = np.sort(earliest), earliest.argsort().argsort()[wall_of]  # As named.
     stops = np.cumsum([len(edges) for edges in mesh.boundaries.values()], dtype=np.int64)
     groups = dict(zip(mesh.boundaries, np.split(wall_of, stops), strict=False))
     return candidates[earliest], *_classes(len(earliest), groups)

@@ -22,6 +22,7 @@ _SAG = 0.002  # How far a curve may leave the polyline that sites slide on, in l
 
 def size_field(plan: Plan, request: Request, divisions: Mapping[str, int]) -> Background:
     """The resolved background. Its plan has a vertex at each end of a prescribed edge."""
+    request.refuse_if_over(sum(divisions.values()))
     plan = _cut_counted(plan, divisions) if divisions else plan
     counted = [plan.graph.boundary_names.index(name) for name in divisions]
     wedges = wedges_of(plan)

@@ -57,6 +57,7 @@ class Background:
         self._ceiling = min(request.wanted.ceiling / plan.scale, _NO_LIMIT)
         self._least = max(1e-11, 100 * float(np.spacing(abs(plan.centre).max())) / plan.scale)
         self._varies = request.wanted.varies or bool(coarse.any())
+        self._coarsest = _NO_LIMIT if coarse.any() else self._ceiling
         growth = min(request.growth, STEEPEST)
         self._wanted, self._floor = Cones.empty(growth), Cones.empty(STEEPEST)
         self._features = Cones.empty(min(growth * FEATURE_SLOPE / 0.25, STEEPEST))
@@ -107,7 +108,7 @@ class Background:
             self._follow_user(fresh, parents)
         else:
             self.wanted = np.full(mesh.counts[SITES], self._ceiling)
-        drawn = np.full(len(fresh), self._ceiling) if known else self._sizes_as_drawn()
+        drawn = np.full(len(fresh), self._coarsest) if known else self._sizes_as_drawn()
         self._features = self._features.extended(mesh, drawn)
         # The cones come first, since they keep each search for a neck short.
         graded = np.minimum(self._features.size, self.wanted)[known:]
@@ -169,7 +170,7 @@ class Background:
 
     def _sizes_as_drawn(self) -> Floats:
         """What short chains and tight curves ask for, at the sites of the first triangulation."""
-        plan, sizes = self.plan, np.full(self._drawn + len(FRAME), self._ceiling)
+        plan, sizes = self.plan, np.full(self._drawn + len(FRAME), self._coarsest)
         np.minimum.at(sizes, plan.graph.ends, EDGE_SLACK * plan.lengths[:, None])
         if plan.graph.stretches:
             _, knots, _ = plan.chains
@@ -177,7 +178,7 @@ class Background:
             drawn = knots[:, :2] @ (1, 1j)
             behind, ahead = drawn[inner] - drawn[inner - 1], drawn[inner + 1] - drawn[inner]
             radii = (abs(behind) + abs(ahead)) / 2 / (abs(np.angle(ahead / behind)) + 1e-30)
-            sizes[len(plan.vertices) : self._drawn] = np.minimum(TURN * radii, self._ceiling)
+            sizes[len(plan.vertices) : self._drawn] = np.minimum(TURN * radii, self._coarsest)
         return np.maximum(sizes, self._least)
 
     def _survey(self) -> Survey:

@@ -17,10 +17,11 @@ HALVES["b"] = shapely.box(0, 0, 2, 1) - HALVES["a"]
 
 def interior_cells(mesh):
     """Each site that is on no region's outline, with its Voronoi cell cut to its region."""
-    cells = shapely.voronoi_polygons(shapely.multipoints(mesh.points), ordered=True).geoms
-    for region in mesh.domain.regions.values():
-        for site in np.flatnonzero(shapely.contains_xy(region.buffer(-1e-9), *mesh.points.T)):
-            yield mesh.points[site], cells[site] & region
+    for name, region in mesh.domain.regions.items():
+        sites = mesh.points[np.unique(mesh.triangles[mesh.regions[name]])]
+        cells = shapely.voronoi_polygons(shapely.multipoints(sites), ordered=True).geoms
+        for site in np.flatnonzero(shapely.contains_xy(region.buffer(-1e-9), *sites.T)):
+            yield sites[site], cells[site] & region
 
 
 def weighted_centroid(cell, size):
