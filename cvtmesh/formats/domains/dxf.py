@@ -3,6 +3,8 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -23,7 +25,7 @@ DEEPEST = 50  # Blocks within blocks.
 def read(request: Request) -> Contents:
     ezdxf = require("ezdxf", "cad")
     with parsing("this as DXF"):
-        document = ezdxf.readfile(request.path)
+        document = _load(request.path)
         if _count(document.modelspace(), {}, 0) > MOST_SHAPES:
             raise InputError(f"its blocks make more than {MOST_SHAPES:,} entities")
         placed = list(_place(document.modelspace(), ezdxf.math.Matrix44(), "0"))
@@ -38,6 +40,22 @@ def read(request: Request) -> Contents:
         message = f"{request.path}: left out {listing(lost)}; explode them into curves to use them"
         warnings.warn(message, CvtmeshWarning, stacklevel=3)
     return Contents(outlined(strokes))
+
+
+def _load(path: Path) -> Any:
+    """Through ezdxf's strict reader, which notices damage but cannot take trailing blanks."""
+    ezdxf, data = require("ezdxf", "cad"), path.read_bytes()
+    if data.startswith(b"AutoCAD Binary DXF"):
+        return ezdxf.readfile(path)
+    if b"SECTION" not in data:
+        raise InputError("this is not a DXF file; a DWG drawing must first be saved as one")
+    with TemporaryDirectory() as scratch:
+        copy = Path(scratch, path.name)
+        copy.write_bytes(b"\n".join(line.rstrip() for line in data.splitlines()) + b"\n")
+        try:
+            return ezdxf.readfile(copy)
+        except OSError as error:
+            raise InputError("this does not begin as a DXF file does") from error
 
 
 def _count(entities: Iterable[Any], counted: dict[str, int], depth: int) -> int:

@@ -29,7 +29,8 @@ def share_vertices(shapes: Any, tolerance: float) -> Any:
     vertex, host = vertex[between], owner[edge[between]]
     for index in np.unique(host):
         guests = shapely.multipoints(xy[vertex[host == index]])
-        shapes[index] = shapely.snap(shapes[index], guests, tolerance)
+        with np.errstate(invalid="ignore"):  # GEOS divides by the length of a vanishing edge.
+            shapes[index] = shapely.snap(shapes[index], guests, tolerance)
     return shapes
 
 

@@ -93,9 +93,10 @@ def read(request: Request) -> Contents:
     regions = _regions(faces, seeds)
     alone = np.setdiff1d(np.arange(len(xy)), ends)
     alone = alone[list(_faces_at(faces, xy[alone]))]
+    kinds, kind = np.unique(vertex_markers[alone], return_inverse=True)
     points = [
-        Feature("point", _title("point", marker), shapely.multipoints(xy[alone[rows]]))
-        for marker, rows in groups(vertex_markers[alone].astype(np.int64))
+        Feature("point", _title("point", kinds[index]), shapely.multipoints(xy[alone[rows]]))
+        for index, rows in groups(kind)
     ]
     ordered = sorted(regions.values(), key=lambda region: str(region.name))
     return Contents([*ordered, *_edges(drawing, markers, regions), *points])

@@ -42,6 +42,9 @@ def from_rows(rows: list[Row], name_field: str | None = None) -> Contents:
     rings: dict[str | None, list[Floats]] = {}
     for (name, _), run in groupby(range(len(data)), labels.__getitem__):
         indices = list(run)
+        if len(indices) < 3:
+            which = "this ring" if name is None else f"the name {name!r}"
+            raise InputError(f"line {data[indices[0]].line}: fewer than three points have {which}")
         rings.setdefault(name, []).extend(_rings(xy[indices], [data[i] for i in indices]))
     return Contents([Feature("region", name, nested(own)) for name, own in rings.items()], crs)
 
@@ -139,8 +142,6 @@ def _runs(header: list[str], data: list[Row], titles: set[str]) -> list[str | No
 
 def _rings(xy: Floats, rows: list[Row]) -> list[Floats]:
     """Split points into rings: where one closes, or at empty rows if they make no single ring."""
-    if len(xy) < 3:
-        raise InputError(f"line {rows[0].line}: fewer than three points have this name or ring")
     points = list(map(tuple, xy.tolist()))
     starts = [0]
     for index in range(3, len(xy) - 3):

@@ -230,6 +230,15 @@ def test_blocks_cannot_run_away(sheet):
         sheet.read()
 
 
+def test_binary_files_and_blanks_at_the_ends_of_lines(sheet):
+    sheet.box(0, 0, 4, 2, layer="Stål")
+    sheet.document.saveas(sheet.path)
+    sheet.path.write_bytes(b" \r\n".join(sheet.path.read_bytes().splitlines()))
+    assert areas(read_quietly(sheet.path)) == {"Stål": 8}
+    sheet.document.saveas(sheet.path, fmt="bin")
+    assert areas(read_quietly(sheet.path)) == {"Stål": 8}
+
+
 def test_a_drawing_of_nothing_says_what_it_has(sheet):
     sheet.space.add_text("empty")
     with pytest.raises(cm.InputError, match="it has 'TEXT'"):
