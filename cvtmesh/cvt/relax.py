@@ -28,7 +28,7 @@ from cvtmesh.triangulation.planar import dot, shifted, twice_area
 
 TOLERANCE = 0.004  # Of the local size. The promise is 0.5%, with room for another quadrature.
 MAX_ROUNDS = 2000
-OVER_RELAXATION = 1.7
+OVER_RELAXATION = 1.8
 LONGEST_STEP = 0.15  # Of the local size.
 _FADING = 300  # Rounds. Over-relaxation fades, so that no site can circle its centroid for ever.
 _CHUNK = 2_000_000  # Sites between two chances to see Ctrl-C.
