@@ -12,6 +12,8 @@ from cvtmesh.geometry.indexing import LAST, groups, least, ranges, starts
 from cvtmesh.geometry.plane import Complexes, dot, extent_of, ratio, rounding_of
 from cvtmesh.geometry.strokes import Strokes
 
+GOLDEN = (5**0.5 - 1) / 2
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -142,14 +144,18 @@ class Network:
         return self.cut(edges, half, self.trace(edges, half)[0])
 
     def weld(self, a: Ints, b: Ints, *seniority: Any) -> "Network":
-        """Join pairs of vertices at the senior one, as `np.lexsort` orders them."""
-        order = np.lexsort(seniority)
+        """Join pairs of vertices at the senior one, as `np.lexsort` orders them.
+
+        None joins a vertex that itself moves, or a finely drawn ring could shrink to a point.
+        Ties are shuffled, so that a few calls thin out a long run of close vertices.
+        """
+        shuffled = np.arange(len(self.z)) * GOLDEN % 1
+        order = np.lexsort((shuffled, *seniority))
         standing = np.argsort(order)
         a, b = standing[a], standing[b]
         target = np.arange(len(order))
         np.minimum.at(target, np.maximum(a, b), np.minimum(a, b))
-        while (target[target] != target).any():
-            target = target[target]
+        target = np.where(target[target] == target, target, np.arange(len(order)))
         return replace(self, z=self.z[order[target[standing]]])
 
     def tidy(self) -> "Network":

@@ -9,10 +9,12 @@ import numpy as np
 from cvtmesh.arrays import NONE, Bools, Ints
 from cvtmesh.errors import GeometryError, place
 from cvtmesh.geometry.faces import OUTSIDE, Faces
+from cvtmesh.geometry.indexing import least
 from cvtmesh.geometry.network import Network
 from cvtmesh.geometry.noding import node
 from cvtmesh.geometry.plane import refusal, to_xy
-from cvtmesh.geometry.snapping import PASSES, SLIGHT, measure_regions, sliver_width, snap
+from cvtmesh.geometry.proximity import SLENDER, SLIVER, sliver_width
+from cvtmesh.geometry.snapping import PASSES, SLIGHT, measure_regions, snap
 from cvtmesh.geometry.strokes import Strokes
 
 MENDABLE = 1e-4  # Overlaps and self-crossings may total this share of the whole area.
@@ -50,7 +52,7 @@ def partition(strokes: Strokes, names: Sequence[str], repairs: Repairs) -> tuple
         network, contacts = node(snapped[0])
         faces = Faces(network)
         region = _award(faces, names, Repairs())
-    if _slivers(faces).any():
+    if _slivers(faces, np.sqrt(faces.area.sum()), True).any():
         faces, region = _absorb_slivers(faces, region, repairs)
     if not (present := np.bincount(region + 1, minlength=len(names) + 1)[1:]).all():
         raise _no_area(strokes, names, int(present.argmin()))
@@ -140,9 +142,11 @@ def _carve(covers: list[list[int]], areas: list[float]) -> list[list[int]]:
     ]
 
 
-def _slivers(faces: Faces) -> Bools:
+def _slivers(faces: Faces, size: float, between_regions: Bools | bool) -> Bools:
+    """The thin faces. A gap between two regions is seldom meant, so a short one counts too."""
     length = faces.perimeter / 2
-    thin = faces.area < length * sliver_width(length, np.sqrt(faces.area.sum()))
+    short = np.minimum(SLIVER * size, SLENDER * length) * between_regions
+    thin = faces.area < length * np.maximum(sliver_width(length, size), short)
     thin[OUTSIDE] = False
     return thin
 
@@ -154,10 +158,10 @@ def _absorb_slivers(faces: Faces, region: Ints, repairs: Repairs) -> tuple[Faces
     faces = Faces(faces.network.bordering(region[faces.sides]))
     region = np.array([next(iter(turns), NONE) for turns in faces.windings])
     size, widths = measure_regions(faces.network, region[faces.sides])
-    length = faces.perimeter / 2
-    thin = faces.area < length * np.minimum(sliver_width(length, size), SLIGHT * widths[region])
-    thin[OUTSIDE] = False
     face, neighbour = np.r_[faces.sides, faces.sides[:, ::-1]].T
+    mixed = region[neighbour] != least(face, region[neighbour], faces.count)[face]
+    thin = _slivers(faces, size, (region == NONE) & (np.bincount(face, mixed) > 0))
+    thin &= 2 * faces.area < faces.perimeter * SLIGHT * widths[region]
     able = thin[face] & ~thin[neighbour]
     if not able.any():
         return faces, region

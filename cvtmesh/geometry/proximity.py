@@ -11,7 +11,7 @@ from cvtmesh.geometry.network import Network
 from cvtmesh.geometry.plane import Complexes, ratio, to_xy
 
 SLIVER = 1e-4  # No sliver is wider than this share of √(its length × the domain's size),
-SLENDER = 0.02  # and no gap between two edges is one if it is wider than this share of its length.
+SLENDER = 0.02  # nor than this share of its length.
 NEAR = 1e-6  # Single precision, or seven typed digits, misplace a point by this share at most.
 BATCH = 256  # Edges looked up at once. Long slanted edges can each have thousands of neighbours.
 
@@ -39,13 +39,20 @@ class Pairs(NamedTuple):
     shared: Bools  # (k, 2): whether each of those also ends the edge.
 
 
+def sliver_width(length: Floats, size: float) -> Floats:
+    """The width below which something of this length is a sliver, in a domain of this size.
+
+    It shrinks with the length, so that a small round hole is no sliver.
+    """
+    return np.minimum(SLIVER * np.sqrt(size * np.minimum(length, size)), SLENDER * length)
+
+
 def survey(network: Network, first_name: int) -> tuple[Pairs, Contacts]:
     """The close encounters in a network. Owners from `first_name` on also see what is NEAR."""
     length = network.length
-    reach = np.minimum(SLIVER * np.sqrt(network.extent * length), SLENDER * length)
+    reach = sliver_width(length, network.extent)
     reach += BULGE * length * network.curved + 5 * network.rounding
-    if network.owner.max(initial=0) >= first_name:
-        reach += NEAR * network.extent * (network.rank >= first_name)
+    reach[network.claimed[network.owner >= first_name]] += NEAR * network.extent
     boxes = _boxes(network, reach)
     tree = shapely.STRtree(boxes)
     batches = []

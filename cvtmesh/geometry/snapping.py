@@ -4,21 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from cvtmesh.arrays import Floats, Ints
+from cvtmesh.arrays import Bools, Floats, Ints
 from cvtmesh.geometry.network import Network
 from cvtmesh.geometry.plane import cross, ratio
-from cvtmesh.geometry.proximity import NEAR, SLENDER, SLIVER, Contacts
+from cvtmesh.geometry.proximity import NEAR, SLIVER, Contacts, sliver_width
 
 PASSES = 5  # One closes nearly everything; the rest catch what moved along with its target.
 SLIGHT = 0.01  # Nothing moves by more than this share of the width of a region beside it.
-
-
-def sliver_width(length: Floats, size: float) -> Floats:
-    """The width below which something of this length is a sliver, in a domain of this size.
-
-    It shrinks with the length, so that a small round hole is no sliver.
-    """
-    return SLIVER * np.sqrt(size * np.minimum(length, size))
 
 
 def measure_regions(network: Network, sides: Ints) -> tuple[float, Floats]:
@@ -44,7 +36,8 @@ def snap(
     rank = np.maximum(network.vertex_rank, fixed - 1)
     edge_rank = np.maximum(network.rank, fixed - 1)[contacts.edge]
     if fixed:
-        reach = np.maximum(reach, NEAR * size * (rank[contacts.vertex] != edge_rank))
+        foreign = (rank[contacts.vertex] != edge_rank) | _slides(network, contacts, fixed)
+        reach = np.maximum(reach, NEAR * size * foreign)
     room = SLIGHT * widths[sides].min(1)
     room = np.minimum(room[contacts.edge], room[contacts.own])
     close = np.flatnonzero(contacts.distance <= np.minimum(reach, room))
@@ -58,7 +51,7 @@ def snap(
     end = network.ends[edge, (u > 0.5).astype(int)]
     weld_reach = np.minimum(np.maximum(2 * reach, NEAR * size), room)[rows]
     welds = np.abs(network.z[vertex] - network.z[end]) <= weld_reach
-    welds &= mobile[vertex] | mobile[end]
+    welds &= mobile[vertex] | mobile[end] | _slides(network, contacts.take(rows), fixed)
     inner = ~welds & (u > 0) & (u < 1)
     moves = inner & mobile[vertex] & (rank[vertex] > edge_rank)
     bends = inner & ~moves & (edge_rank >= fixed) & ~network.curved[edge]
@@ -72,6 +65,18 @@ def snap(
     return snapped.tidy(), contacts.take(rows[changed])
 
 
+def _slides(network: Network, contacts: Contacts, fixed: int) -> Bools:
+    """Whether a vertex that a name put on a fixed edge can run along it to the contact's end."""
+    count = len(network.z)
+    rails = network.ends[(network.rank < fixed) & ~network.curved]
+    guest = network.author >= fixed
+    guest[network.ends[network.curved]] = False
+    end = network.ends[contacts.edge, (contacts.u > 0.5).astype(int)]
+    keys = np.minimum(contacts.vertex, end) * count + np.maximum(contacts.vertex, end)
+    junior = np.where(network.author[end] > network.author[contacts.vertex], end, contacts.vertex)
+    return guest[junior] & np.isin(keys, rails @ (count, 1))
+
+
 def _hair_widths(network: Network, contacts: Contacts, size: float) -> Floats:
     """The gap between two straight edges that run along a sliver together; else zero."""
     edge, own = contacts.edge, contacts.own
@@ -83,5 +88,5 @@ def _hair_widths(network: Network, contacts: Contacts, size: float) -> Floats:
     run, width = np.abs(x[1] - x[0]), np.abs(y).max(0)
     # A thin notch or wall within one outline is likelier to be meant than a gap between two.
     doubt = np.where(network.rank[edge] == network.rank[own], NEAR / SLIVER, 1)
-    hair = (width < doubt * sliver_width(run, size)) & (width < SLENDER * run)
+    hair = width < doubt * sliver_width(run, size)
     return width * (hair & ~network.curved[edge] & ~network.curved[own])

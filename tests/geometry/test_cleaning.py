@@ -89,6 +89,18 @@ def test_thin_design_stays(regions):
     assert domain.geometry.equals(shapely.union_all(list(regions.values())))
 
 
+def test_a_hole_drawn_in_steps_shorter_than_rounding_stays():
+    domain = cm.Domain(SQUARE - cm.Circle((0.5, 0.5), 3e-8))
+    assert_sound(domain)
+    assert domain.geometry.interiors[0].length == pytest.approx(2 * np.pi * 3e-8, rel=0.01)
+
+
+def test_gaps_between_a_curve_and_its_flattened_copy_are_filled():
+    disc = cm.Circle((0, 0), 1)
+    domain = mended({"pin": disc.geometry, "plate": box(-2, -2, 2, 2) - disc}, "gap, in 180 places")
+    assert domain.geometry.equals(box(-2, -2, 2, 2))
+
+
 def test_a_small_overlap_goes_to_the_earlier_region():
     domain = mended({"b": box(0.995, 0.995, 2, 2), "a": SQUARE}, r"overlap.* \(0.9975, 0.9975\)")
     assert domain.regions["a"].area == pytest.approx(1 - 0.005**2, abs=1e-12)

@@ -83,6 +83,16 @@ def test_a_boundary_typed_to_seven_digits_moves_onto_the_outline():
     assert domain.geometry.area == pytest.approx(shell.area, rel=1e-14)
 
 
+def test_names_that_stop_just_short_of_a_corner_reach_it():
+    domain = cm.Domain(
+        box(0, 0, 1 / 3, 1 / 3),
+        boundaries={"base": [(0, 0), (0.3333333, 0)]},
+        lines={"top": [(0, 0.3333333), (1 / 3, 0.3333333)]},
+    )
+    assert len(domain.graph.vertices) == 4
+    assert domain.named("base").length == domain.named("top").length == 1 / 3
+
+
 def test_an_interface_takes_a_name_and_has_the_earlier_region_on_its_left():
     core = cm.Circle((0.5, 0.5), 0.2)
     graph = cm.Domain({"core": core, "plate": SQUARE}, boundaries={"bond": core}).graph
