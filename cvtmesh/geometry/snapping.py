@@ -31,50 +31,56 @@ def snap(
     """
     if not len(contacts.edge):
         return None
-    size, widths = measure_regions(network, sides)
-    reach = 2 * _hair_widths(network, contacts, size)
+    vertex, own, edge, u, foot, distance = contacts
+    end = network.ends[edge, (u > 0.5).astype(int)]
     rank = np.maximum(network.vertex_rank, fixed - 1)
-    edge_rank = np.maximum(network.rank, fixed - 1)[contacts.edge]
-    if fixed:
-        foreign = (rank[contacts.vertex] != edge_rank) | _slides(network, contacts, fixed)
-        reach = np.maximum(reach, NEAR * size * foreign)
-    room = SLIGHT * widths[sides].min(1)
-    room = np.minimum(room[contacts.edge], room[contacts.own])
-    close = np.flatnonzero(contacts.distance <= np.minimum(reach, room))
-    close = close[np.lexsort((contacts.edge[close], contacts.distance[close]))]
-    rows = close[np.unique(contacts.vertex[close], return_index=True)[1]]
-    vertex, _, edge, u, foot, _ = contacts.take(rows)
-    edge_rank = edge_rank[rows]
-
+    edge_rank = np.maximum(network.rank[edge], fixed - 1)
     mobile = rank >= fixed
     mobile[network.ends[network.curved]] = False
-    end = network.ends[edge, (u > 0.5).astype(int)]
-    weld_reach = np.minimum(np.maximum(2 * reach, NEAR * size), room)[rows]
-    welds = np.abs(network.z[vertex] - network.z[end]) <= weld_reach
-    welds &= mobile[vertex] | mobile[end] | _slides(network, contacts.take(rows), fixed)
-    inner = ~welds & (u > 0) & (u < 1)
-    moves = inner & mobile[vertex] & (rank[vertex] > edge_rank)
-    bends = inner & ~moves & (edge_rank >= fixed) & ~network.curved[edge]
-    if not (changed := welds | moves | bends).any():
+
+    size, widths = measure_regions(network, sides)
+    room = SLIGHT * widths[np.hstack([sides[edge], sides[own]])].min(1)
+    hair = 2 * _hair_widths(network, contacts, size)
+    jog = _jogs(network, contacts, end, fixed)
+    inner = (u > 0) & (u < 1)
+    dangles = (np.bincount(network.ends.ravel())[vertex] == 1) & inner
+    drawn = jog | (((rank[vertex] != edge_rank) | dangles) & (fixed > 0))
+    reach = np.maximum(hair, NEAR * size * drawn)
+    close = distance <= np.minimum(reach, room)
+
+    gap = np.abs(network.z[vertex] - network.z[end])
+    welds = close & (gap <= np.minimum(np.maximum(2 * reach, NEAR * size), room))
+    welds &= mobile[vertex] | mobile[end] | jog
+    moves = close & ~welds & inner & mobile[vertex] & (rank[vertex] > edge_rank)
+    bends = close & ~welds & ~moves & (edge_rank >= fixed) & ~network.curved[edge]
+    bends &= inner | ((hair > 0) & ~mobile[end])
+
+    # Each vertex acts on its nearest contact alone.
+    rows = np.flatnonzero(welds | moves | bends)
+    rows = rows[np.lexsort((edge[rows], distance[rows]))]
+    rows = rows[np.unique(vertex[rows], return_index=True)[1]]
+    if not len(rows):
         return None
+    moved, welded, led = rows[moves[rows]], rows[welds[rows]], rows[~welds[rows]]
     z = network.z.copy()
-    z[vertex[moves]] = foot[moves]
-    led = moves | bends
+    z[vertex[moved]] = foot[moved]
     snapped = replace(network, z=z).split(edge[led], u[led], vertex[led])
-    snapped = snapped.weld(vertex[welds], end[welds], network.author, rank, mobile)
-    return snapped.tidy(), contacts.take(rows[changed])
+    snapped = snapped.weld(vertex[welded], end[welded], network.author, rank, mobile)
+    return snapped.tidy(), contacts.take(rows)
 
 
-def _slides(network: Network, contacts: Contacts, fixed: int) -> Bools:
-    """Whether a vertex that a name put on a fixed edge can run along it to the contact's end."""
-    count = len(network.z)
-    rails = network.ends[(network.rank < fixed) & ~network.curved]
-    guest = network.author >= fixed
-    guest[network.ends[network.curved]] = False
-    end = network.ends[contacts.edge, (contacts.u > 0.5).astype(int)]
-    keys = np.minimum(contacts.vertex, end) * count + np.maximum(contacts.vertex, end)
-    junior = np.where(network.author[end] > network.author[contacts.vertex], end, contacts.vertex)
-    return guest[junior] & np.isin(keys, rails @ (count, 1))
+def _jogs(network: Network, contacts: Contacts, end: Ints, fixed: int) -> Bools:
+    """Whether a vertex is parted from an end only by a scrap that was cut off a longer edge.
+
+    Nobody drew such an edge: two owners meant the same point.
+    """
+    vertex, own = contacts.vertex, contacts.own
+    scrap = (np.bincount(network.carrier)[network.carrier[own]] > 1) & ~network.curved[own]
+    scrap &= network.ends[own].sum(1) == vertex + end
+    first, last = np.sort(network.author[[vertex, end]], axis=0)
+    junior = np.where(network.author[vertex] == last, vertex, end)
+    scrap &= (first < last) & ~np.isin(junior, network.ends[network.curved])
+    return scrap & (first < fixed) & (last >= fixed) if fixed else scrap
 
 
 def _hair_widths(network: Network, contacts: Contacts, size: float) -> Floats:

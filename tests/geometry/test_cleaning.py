@@ -59,6 +59,12 @@ def test_a_slight_gap_or_overlap_goes_the_earlier_regions_way(miss, low, high, v
     assert len(domain.graph.vertices) == vertices
 
 
+def test_corners_that_miss_along_their_border_become_one_but_a_drawn_edge_stays():
+    assert len(mended({"a": SQUARE, "b": box(1, 1e-7, 2, 1)}, "sliver").graph.vertices) == 6
+    drawn = [(0, 0), (1, 0), (1, 1e-7), (1, 1), (0, 1)]
+    assert len(cm.Domain({"b": box(1, 1e-7, 2, 1), "a": drawn}).graph.vertices) == 7
+
+
 def test_a_gap_between_finely_drawn_borders_is_filled():
     y = np.linspace(0, 1, 2001)
     bow = np.c_[1 + 3e-5 * np.sin(np.pi * y), y]

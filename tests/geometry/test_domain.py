@@ -140,6 +140,11 @@ def test_lines_and_points_that_miss_the_outline_by_rounding_meet_it(miss):
     assert domain.geometry.area == pytest.approx(1, abs=1e-11)
 
 
+def test_a_tributary_that_stops_short_by_rounding_joins_its_river():
+    rivers = [[(0, 0), (0.9, 0.3)], [(0.5, 0.9), (0.5, 0.1666667)]]
+    assert cm.Domain(SQUARE, lines={"rivers": rivers}).graph.labels.tolist().count(0) == 3
+
+
 def test_points_keep_their_order():
     wells = [(0.9, 0.1), (0, 0), (0.5, 1), (0.1, 0.2)]
     graph = cm.Domain(SQUARE, points={"wells": wells}).graph
