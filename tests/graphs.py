@@ -161,7 +161,9 @@ def dirty_jobs():
     line, polygon = shapely.LineString, shapely.Polygon
     square = [(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]
     sides = {name: line(square[i : i + 2]) for i, name in enumerate("SENW")}
-    utm = np.array([(0, 0), (50, 0), (50, 2e-9), (100, 0), (100, 100), (0, 100)]) + (5e5, 6e6)
+    utm = np.array([(0, 0), (50, 0), (50, 2e-9), (100, 0), (100, 100), (0, 100)]) + np.array(
+        [5e5, 6e6]
+    )
     bars = box(0, 0, 3, 1), box(0, 2, 3, 3), box(0, 1, 1, 2), box(2, 1, 3, 2)
     rise = np.tan(np.radians(0.5)) * 0.4
     crossing = {
