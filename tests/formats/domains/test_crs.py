@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import shapely
-from drawings import census, geojson, read
+from drawings import POLY, census, geojson, read
 from oracles import areas_of, rim_of
 from shapely import MultiPolygon, Polygon, box
 
@@ -142,3 +142,9 @@ def test_a_bow_tie_in_degrees_is_refused_at_its_crossing(tmp_path):
         lonlat(tmp_path, Polygon([(10, 50), (14, 54), (14, 50), (10, 54)]))
     assert caught.value.location == pytest.approx((12, 52), abs=0.01)
     assert "longitude" in str(caught.value)
+
+
+def test_area_limits_in_degrees_become_sizes_in_metres(tmp_path):
+    planar, mapped = (read(tmp_path / "a.poly", POLY, crs=crs) for crs in ("planar", 4326))
+    assert mapped.sizes["region_1"] == pytest.approx(111_000 * planar.sizes["region_1"], rel=0.01)
+    assert mapped.graph.boundary_names == planar.graph.boundary_names

@@ -243,3 +243,12 @@ def test_a_drawing_of_nothing_says_what_it_has(sheet):
     sheet.space.add_text("empty")
     with pytest.raises(cm.InputError, match="it has 'TEXT'"):
         sheet.read()
+
+
+def test_a_drawing_in_degrees(sheet):
+    pytest.importorskip("pyproj")
+    sheet.box(0, 0, 0.02, 0.02)
+    sheet.space.add_circle((0.01, 0.01), 0.005, dxfattribs={"layer": "pond"})
+    domain = sheet.read(crs=4326)
+    assert census(domain) == about((4 - pi / 4) * 1113.195 * 1105.743, holes=1)
+    assert domain.named("pond").is_closed
