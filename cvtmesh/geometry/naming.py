@@ -136,30 +136,37 @@ def _forgive_strays(
 
 
 def _arcs_over_chords(network: Network, border: Bools, names: Names) -> Ints:
-    """The curved edges that boundaries name by a flattened copy, and the labels of those.
-
-    Such a copy is made of short chords that have both of their ends on the curve.
-    """
-    drawn = Strokes.join([line.owned_by(i) for i, line in enumerate(names.boundaries.values())])
-    chords = drawn.take(drawn.curve == NONE)
+    """The curved edges that boundaries name by a flattened copy, and the labels of those."""
     arcs = np.flatnonzero(border & network.curved)
-    if not len(chords.z) or not len(arcs):
-        return np.empty((2, 0), dtype=np.int64)
-    vertices = np.unique(network.ends[arcs])
-    ends = nearest(network.z[vertices], chords.z.ravel(), NEAR * network.extent).reshape(-1, 2)
-    on = (ends != NONE).all(1) & (ends[:, 0] != ends[:, 1])
-    ends, label = vertices[ends[on]], chords.owner[on]
+    ends, label = _chords(network, border, names)
     start, chord = network.z[ends[:, 0]], network.z[ends[:, 1]] - network.z[ends[:, 0]]
     middle = network.start[arcs] + network.chord[arcs] / 2
     which, arc = shapely.STRtree(shapely.points(to_xy(middle))).query(
         shapely.linestrings(to_xy(network.z[ends])), "dwithin", SAGITTA * np.abs(chord)
     )
     along = ((middle[arc] - start[which]) / chord[which]).real
-    # The arc must be of a curve that the chord ends on, and not of a close neighbour.
+    # The arcs must be of the curve that the chord ends on, and span the whole of the chord.
     count = len(network.curves)
     on_curve = network.ends[arcs] * count + network.carrier[arcs, None]
-    own = np.isin(ends[which] * count + network.carrier[arcs[arc], None], on_curve).any(1)
-    return np.array([arcs[arc], label[which]])[:, own & (along > 0) & (along < 1)]
+    own = np.isin(ends[which] * count + network.carrier[arcs[arc], None], on_curve).all(1)
+    over = own & (along > 0) & (along < 1)
+    which, edges = which[over], arcs[arc[over]]
+    spanned = np.bincount(which, np.abs((network.chord[edges] / chord[which]).real))
+    return np.array([edges, label[which]])[:, np.abs(spanned[which] - 1) < 0.01]
+
+
+def _chords(network: Network, border: Bools, names: Names) -> tuple[Ints, Ints]:
+    """The ends and labels of boundaries' straight edges that join curves and follow no border."""
+    drawn = Strokes.join([line.owned_by(i) for i, line in enumerate(names.boundaries.values())])
+    drawn = drawn.take(drawn.curve == NONE)
+    near = NEAR * network.extent
+    vertices = np.unique(network.ends[border & network.curved])
+    ends = nearest(network.z[vertices], drawn.z.ravel(), near).reshape(-1, 2)
+    chosen = (ends != NONE).all(1) & (ends[:, 0] != ends[:, 1])
+    straight = shapely.linestrings(to_xy(network.z[network.ends[border & ~network.curved]]))
+    middles = shapely.points(to_xy(drawn.z.mean(1)))
+    chosen[shapely.STRtree(straight).query(middles, "dwithin", near)[0]] = False
+    return vertices[ends[chosen]], drawn.owner[chosen]
 
 
 def _labels(network: Network, edges: Ints, claims: Ints, titles: tuple[str, ...]) -> Ints:

@@ -114,6 +114,21 @@ def test_a_line_across_a_shallow_notch_does_not_name_it():
     assert not (domain.graph.labels[list(domain.graph.stretches)] == 0).any()
 
 
+@pytest.mark.parametrize(
+    ("shape", "line"),
+    [
+        (cm.Ellipse((0, 0), (3.25, 2.75)) - DISC & box(0, 0, 4, 4), [(0, 1), (0, 2.75)]),
+        (DISC & box(-2, 0, 2, 2), [(-1, 0), (1, 0)]),
+        (cm.Outline([cm.Arc((0, 0), (1, 0.01), (2, 0))]), [(0, 0), (2, 0)]),
+        (box(-2, 0, 2, 2) - DISC, [(-2, 0), (-1, 0), (1, 0), (2, 0)]),
+        (box(0, -1, 3, 1) - DISC - cm.Circle((3, 0), 1), [(0, 1), (3, 1)]),
+    ],
+)
+def test_a_straight_boundary_between_curves_names_none_of_them(shape, line):
+    graph = cm.Domain(shape, boundaries={"straight": line}).graph
+    assert (graph.labels[list(graph.stretches)] == 1).all()
+
+
 def test_an_arc_names_part_of_a_circle():
     domain = cm.Domain(DISC, boundaries={"port": cm.Arc(polar(1, 11), polar(1, 20), polar(1, 41))})
     assert_sound(domain)
