@@ -12,6 +12,7 @@ from cvtmesh.geometry.plane import Complexes, to_complex, to_xy
 
 STEP = 2.0  # The degrees by which a curve may turn between two points of its polyline.
 BULGE = 0.01  # A curve strays from such a chord by under this share of its length (STEP / 4).
+SAG = 2.5e-5  # And by under this share of the whole curve's length, as a circle does.
 
 
 class Smooth(ABC):
@@ -26,15 +27,17 @@ class Smooth(ABC):
         return to_xy(self.trace(np.asarray(t, dtype=float))[0])
 
     def refine(self, t: Floats) -> Floats:
-        """These parameters, and enough between them that no step turns by more than STEP."""
+        """These parameters, and enough between them that no step exceeds STEP or SAG."""
         for _ in range(16):  # A cusp turns by 180° however closely it is approached.
             # The probes stay off the ends, where a Bézier curve may be at rest.
             probes = t[:-1, None] + np.diff(t)[:, None] * (0.01, 0.25, 0.5, 0.75, 0.99)
             velocity = self.trace(probes.ravel())[1].reshape(probes.shape)
             turn = np.abs(np.angle(velocity[:, 1:] * velocity[:, :-1].conj(), deg=True)).sum(1)
-            if (turn <= STEP).all():
+            length = np.abs(velocity).mean(1) * np.diff(t)
+            coarse = (turn > STEP) | (length * np.radians(turn) / 8 > SAG * length.sum())
+            if not coarse.any():
                 break
-            t = np.union1d(t, probes[turn > STEP, 2])
+            t = np.union1d(t, probes[coarse, 2])
         return t
 
 

@@ -163,6 +163,11 @@ def test_a_closed_spline_is_one_smooth_chain_through_its_points():
     assert np.abs(np.angle(steps / np.roll(steps, 1), deg=True)).max() < 2.1
 
 
+def test_the_long_legs_of_a_spike_are_flattened_closely():
+    spike = cm.Spline.from_control_points([(0, 0), (1, 200), (2, 0)])
+    assert cm.Outline(spike).geometry.area == pytest.approx(400 / 3, rel=0.005)
+
+
 def test_a_spline_is_split_at_its_kinks_only():
     control = [(0, 0), (0, 0), (1, 1), (2, 1), (3, 1), (4, 1), (4, 2), (5, 1), (6, 1), (6, -1)]
     spline = cm.Spline.from_control_points(control, knots=[0] * 4 + [1] * 3 + [2] * 3 + [3] * 4)
