@@ -55,7 +55,7 @@ class Front(NamedTuple):
 def fill(state: Labelled, field: SizeField, expected: int) -> Labelled:
     """Insert sites until no triangle is too large. About `expected` will be needed."""
     while True:
-        state = state.with_room(expected + 16)
+        state = state.with_room(expected + 16, spare=0.2)
         capacity = len(state.mesh.region)
         queue = Heap.of(np.empty(0), np.empty(0, np.int32), capacity)
         front = Front(queue, np.zeros(capacity, bool), np.zeros(capacity, bool))

@@ -49,13 +49,14 @@ class Labelled(NamedTuple):
     sites: Sites
     chains: Chains
 
-    def with_room(self, room: int) -> "Labelled":
-        """Itself if it can take `room` more sites, and otherwise a copy that can."""
+    def with_room(self, room: int, spare: float = 1) -> "Labelled":
+        """Itself if it can take `room` more sites, or else a copy with that share to spare."""
         count = self.mesh.counts[SITES]
         if count + room <= len(self.mesh.leaving):
             return self
-        sites = Sites(*(padded(column[:count], 2 * room) for column in self.sites))
-        return Labelled(self.mesh.with_room(2 * room), sites, self.chains)
+        room = int(room * (1 + spare))
+        sites = Sites(*(padded(column[:count], room) for column in self.sites))
+        return Labelled(self.mesh.with_room(room), sites, self.chains)
 
 
 @subroutine

@@ -8,7 +8,7 @@ import numpy as np
 from cvtmesh.arrays import NONE, Floats, Ints, Point
 from cvtmesh.cvt.field import SizeField
 from cvtmesh.jit import inline, kernel
-from cvtmesh.triangulation.halfedges import TRIANGLES, corners, tail
+from cvtmesh.triangulation.halfedges import TRIANGLES, corners, find_twins, tail
 from cvtmesh.triangulation.planar import ROOT3, cross, minus, row, shifted, squared_distance
 
 MARGIN = 4.5  # In sizes. Thin walls get no lattice, and rows that follow them instead.
@@ -26,10 +26,13 @@ class Grid(NamedTuple):
 class Lattice(NamedTuple):
     points: Floats
     hints: Ints  # Point → the size field's triangle that holds it.
+    regions: Ints  # Hint → its region.
+    size: float
     triangles: Ints
-
-
-EMPTY = Lattice(np.empty((0, 2)), np.empty(0, np.int32), np.empty((0, 3), np.int32))
+    twin: Ints
+    rim: Ints  # The half-edges that have no twin.
+    rim_sites: Ints  # The points on them.
+    rim_edges: Ints  # (k, 2) into `rim_sites`.
 
 
 def lay_lattice(
@@ -44,18 +47,29 @@ def lay_lattice(
     skewed = (boundary - edge[0]) @ np.linalg.inv([across, up])
     low, high = np.floor(skewed.min(0)) - 1, np.ceil(skewed.max(0)) + 1
     columns, rows = (high - low + 1).astype(int)
-    if rows * columns > _MOST_CELLS_A_TRIANGLE * triangles:
-        return EMPTY
     grid = Grid(tuple(edge[0] + low @ [across, up]), tuple(across), tuple(up))
-    nodes = np.zeros((rows, columns), np.int32)  # 0 off the lattice; else 1 + the hint.
-    _cover(field, plateau * (1 - 1e-9), grid, nodes)
-    _clear(boundary, MARGIN * plateau, grid, nodes)
+    worthwhile = rows * columns <= _MOST_CELLS_A_TRIANGLE * triangles
+    # 0 off the lattice, and otherwise 1 + the hint.
+    nodes = np.zeros((rows, columns) if worthwhile else (0, 0), np.int32)
+    if worthwhile:
+        _cover(field, plateau * (1 - 1e-9), grid, nodes)
+        _clear(boundary, MARGIN * plateau, grid, nodes)
     most = np.count_nonzero(nodes)
-    lattice = Lattice(
-        np.empty((most, 2)), np.empty(most, np.int32), np.empty((2 * most, 3), np.int32)
+    points, hints, made = (
+        np.empty((most, 2)),
+        np.empty(most, np.int32),
+        np.empty((2 * most, 3), np.int32),
     )
-    points, made = _connect(grid, nodes, lattice)
-    return Lattice(lattice.points[:points], lattice.hints[:points], lattice.triangles[:made])
+    point_count, triangle_count = _connect(grid, nodes, points, hints, made)
+    points, hints, made = points[:point_count], hints[:point_count], made[:triangle_count]
+    twin = find_twins(made, point_count)
+    rim = np.flatnonzero(twin == NONE)
+    ends = made[rim[:, None] // 3, (rim[:, None] + np.arange(2)) % 3]
+    rim_sites = np.unique(ends)
+    regions = field.background.region
+    return Lattice(
+        points, hints, regions, plateau, made, twin, rim, rim_sites, rim_sites.searchsorted(ends)
+    )
 
 
 @inline
@@ -105,9 +119,11 @@ def _clear(boundary: Floats, margin: float, grid: Grid, nodes: Ints) -> None:
 
 
 @kernel
-def _connect(grid: Grid, nodes: Ints, lattice: Lattice) -> tuple[int, int]:
+def _connect(
+    grid: Grid, nodes: Ints, points: Floats, hints: Ints, triangles: Ints
+) -> tuple[int, int]:
     """Join marked nodes into triangles. A node's mark turns into −1 − its number at first use."""
-    points = triangles = 0
+    placed = made = 0
     for j in range(nodes.shape[0] - 1):
         for i in range(nodes.shape[1] - 1):
             if not (nodes[j, i + 1] and nodes[j + 1, i]):
@@ -123,9 +139,9 @@ def _connect(grid: Grid, nodes: Ints, lattice: Lattice) -> tuple[int, int]:
                 for corner in range(3):
                     y, x = three[corner]
                     if nodes[y, x] > 0:
-                        lattice.points[points, 0], lattice.points[points, 1] = _node(grid, y, x)
-                        lattice.hints[points], nodes[y, x] = nodes[y, x] - 1, -1 - points
-                        points += 1
-                    lattice.triangles[triangles, corner] = -1 - nodes[y, x]
-                triangles += 1
-    return points, triangles
+                        points[placed, 0], points[placed, 1] = _node(grid, y, x)
+                        hints[placed], nodes[y, x] = nodes[y, x] - 1, -1 - placed
+                        placed += 1
+                    triangles[made, corner] = -1 - nodes[y, x]
+                made += 1
+    return placed, made

@@ -121,6 +121,7 @@ class Plan:
         has no region on its left.
         """
         segments, parents = self.pieces(stops.chain[stops.chain >= 0])
+        chains = self.chains
         points, sides = np.concatenate([self.vertices, points]), self.graph.sides
         if self.graph.stretches:
             self._check_apart(points[segments])
@@ -128,9 +129,10 @@ class Plan:
             segments = np.concatenate([segments, rim])
             parents = np.concatenate([parents, len(sides) + np.arange(len(rim))])
             sides = np.concatenate([sides, np.column_stack([np.full(len(rim), -1), beside_rim])])
+            chains = chains._replace(whole=np.concatenate([self.whole, np.zeros(len(rim), bool)]))
         pinned = [Sites.of(np.full(len(fixed), PINNED)) for fixed in (self.vertices, FRAME)]
         sites = Sites.joined(pinned[0], stops, pinned[1])
-        return Labelled(constrained(points, segments, parents, sides), sites, self.chains)
+        return Labelled(constrained(points, segments, parents, sides), sites, chains)
 
     def _check_apart(self, chords: Floats) -> None:
         """Chords of curves can cross where the curves do not, and that would crash Triangle."""
