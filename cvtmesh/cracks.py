@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def split(mesh: "Mesh", name: str) -> "Mesh":
     """See `Mesh.split`."""
-    if name not in mesh.boundaries:
+    if not isinstance(name, str) or name not in mesh.boundaries:
         raise InputError(f"the mesh has no line {name!r}; it has {sorted(mesh.boundaries)}")
     faces = f"{name}_left", f"{name}_right"
     if taken := {*faces} & {*mesh.regions, *mesh.boundaries, *mesh.named_points}:

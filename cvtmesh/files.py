@@ -7,7 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cvtmesh.errors import CvtmeshError
+from cvtmesh.errors import CvtmeshError, InputError
+
+
+def as_path(path: object) -> Path:
+    """A caller's path, or an error that says what was given in its place."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"this takes the path of a file, not {type(path).__name__}")
+    if "\0" in str(path):
+        raise InputError(f"a path cannot hold a null character, as {path!r} does")
+    return Path(path)
 
 
 @contextmanager
@@ -17,13 +26,14 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     It lies in a folder of its own, and files written beside it move along with it, so formats
     whose parts refer to one another by name work too.
     """
+    path = as_path(path)
     try:
         # Write through a link, as `open` would, and on the same disk, so that moving is atomic.
         target = Path(os.path.realpath(path))
         with TemporaryDirectory(prefix=".cvtmesh-", dir=target.parent) as folder:
-            draft = Path(folder, Path(path).name)
+            draft = Path(folder, path.name)
             yield draft
-            moves = {part: Path(path).with_name(part.name) for part in Path(folder).iterdir()}
+            moves = {part: path.with_name(part.name) for part in Path(folder).iterdir()}
             _move_all({part: Path(os.path.realpath(home)) for part, home in moves.items()})
     except OSError as error:
         raise CvtmeshError(f"cannot write {path}: {error.strerror or error}") from error

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cvtmesh.arrays import Floats, Ints
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from cvtmesh.geometry.domain import Domain
     from cvtmesh.quality.report import Report
     from cvtmesh.tessellation.result import Tessellation
-
-_WRITTEN_MEASURES = ("shape", "min_angle", "max_angle")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +43,14 @@ class Mesh:
     options: dict[str, Any] = field(default_factory=dict)  # What `generate` was given, but sizes.
     numbers: dict[str, int] = field(default_factory=dict)  # Names' numbers, for `write` to keep.
     cracks: tuple[str, ...] = ()  # The lines that were split, for `adapt` to split again.
+
+    def __post_init__(self) -> None:
+        """Take lists, and arrays of narrow types, whose sums would overflow."""
+        arrays = vars(self)  # The fields are frozen.
+        arrays["points"] = np.asarray(self.points, dtype=np.float64)
+        arrays["triangles"] = _as_indices(self.triangles)
+        for kind in ("regions", "boundaries", "named_points", "periodic"):
+            arrays[kind] = {name: _as_indices(members) for name, members in arrays[kind].items()}
 
     @property
     def order(self) -> int:
@@ -77,10 +84,16 @@ class Mesh:
         """
         from cvtmesh.formats.meshes.writing import write
 
-        report = self.quality() if quality else None
-        cells = {name: getattr(report, name) for name in _WRITTEN_MEASURES if report is not None}
-        cells |= cell_data or {}
-        return write(self, path, point_data or {}, cells, binary, version=version, plane=plane)
+        return write(
+            self,
+            path,
+            point_data=point_data,
+            cell_data=cell_data,
+            binary=binary,
+            quality=quality,
+            version=version,
+            plane=plane,
+        )
 
     def to_meshio(self) -> "meshio.Mesh":
         """As meshio's mesh, with the names both as sets and as Gmsh's physical groups."""
@@ -147,6 +160,11 @@ class Mesh:
         from cvtmesh.tessellation.dual import dual
 
         return dual(self)
+
+
+def _as_indices(given: ArrayLike) -> Ints:
+    array = np.asarray(given)
+    return array.astype(np.intp, copy=False) if array.dtype.kind in "iu" else array
 
 
 def read_mesh(path: str | os.PathLike[str]) -> Mesh:

@@ -53,4 +53,4 @@ shares, values = np.array([1 - SHARE, SHARE]), np.array(list(CONDUCTIVITY.values
 along, across = shares @ values, 1 / (shares @ (1 / values))
 exact = np.array([[along + across, along - across], [along - across, along + across]]) / 2
 print(f"effective conductivity\n{effective}\nclosed form\n{exact}")
-assert np.allclose(effective, exact, rtol=1e-9)
+assert np.allclose(effective, exact, rtol=1e-9, atol=0)

@@ -104,3 +104,11 @@ def test_meshio_gets_sets_and_physical_groups():
     tags = result.cell_data_dict["gmsh:physical"]["line"][sets["slit"]["line"]]
     assert set(tags) == {result.field_data["slit"][0]}
     np.testing.assert_equal(result.point_sets, plate().named_points)
+
+
+def test_meshio_s_copy_can_be_changed():
+    mesh = plate()
+    result = mesh.to_meshio()
+    result.points *= 1000
+    result.cells[0].data += 1
+    assert named_cells(mesh) == named_cells(plate())

@@ -1,6 +1,7 @@
 """Abaqus and CalculiX input. A boundary is both a node set, to hold, and a surface, to load.
 
-meshio reads neither plane elements nor surfaces, so the cards are read here.
+meshio reads no CPS6, CPE3 or surfaces, and drops the element numbers that surfaces refer to, so the
+cards are read here.
 """
 
 import re

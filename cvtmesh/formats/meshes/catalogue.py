@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from cvtmesh.errors import InputError, require
+from cvtmesh.files import as_path
 
 POINT, EDGE, TRIANGLE = 0, 1, 2  # What a name can be given to, by dimension.
 
@@ -97,11 +97,11 @@ def check_writable(
     **options: str | float | None,
 ) -> None:
     """Raise what `Mesh.write` would for this path, as far as can be told without the mesh."""
-    path = Path(path)
+    path = as_path(path)
     suffix = path.suffix.lower()
     if suffix not in WRITABLE:
         raise InputError(f"cannot write {path}: use one of {', '.join(sorted(WRITABLE))}")
-    if not path.parent.is_dir():
+    if not os.path.isdir(path.parent):  # noqa: PTH112 (Path.is_dir raises for a long name)
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if suffix in PICTURES:
         require("matplotlib", "plot")
@@ -109,6 +109,8 @@ def check_writable(
     kind = FORMATS[suffix]
     if order not in kind.orders:
         raise InputError(f"{kind.title} files cannot hold order {order}; use .msh, .vtu or .inp")
+    if binary not in (None, True, False):
+        raise InputError(f"binary must be True or False, not {binary!r}")
     if binary is not None and binary not in kind.binary:
         raise InputError(f"{suffix} files are always {'text' if binary else 'binary'}")
     settle_options(kind, options)

@@ -18,7 +18,15 @@ from cvtmesh.formats.meshes.tagged import CELL_TYPES, LEGEND, TAG, Data
 Key = tuple[int, int | str]  # A dimension, and the number or name by which the file knows a group.
 
 DIMENSIONS = {cell_type: dimension for (dimension, _), cell_type in CELL_TYPES.items()}
-_TAG_ARRAYS = (TAG, "gmsh:physical", "medit:ref", "nastran:ref", "su2:tag", "netgen:index")
+_TAG_ARRAYS = (
+    TAG,
+    "gmsh:physical",
+    "CellEntityIds",
+    "medit:ref",
+    "nastran:ref",
+    "su2:tag",
+    "netgen:index",
+)
 _BOOKKEEPING = ("gmsh:geometrical", "gmsh:dim_tags", "gmsh:bounding_entities")
 
 
@@ -100,11 +108,11 @@ def join(arrays: list[NDArray[Any]]) -> NDArray[Any]:
 
 
 def group_by(tags: NDArray[Any]) -> dict[int, Ints]:
-    """Each tag but zero, which means none, to the rows that have it."""
+    """Each tag but 0 and -1, which mean none, to the rows that have it."""
     order = np.argsort(tags, kind="stable")
     values, starts = np.unique(tags[order], return_index=True)
     runs = zip(values.tolist(), np.split(order, starts[1:]), strict=False)
-    return {int(tag): rows for tag, rows in runs if tag}
+    return {int(tag): rows for tag, rows in runs if tag not in (0, -1)}
 
 
 def positions(serials: NDArray[Any], noun: str) -> Callable[[ArrayLike], Ints]:

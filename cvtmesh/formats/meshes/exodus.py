@@ -1,6 +1,6 @@
 """Exodus II: a block for each region, a side set and a node set for each boundary.
 
-meshio knows neither block names nor side sets, so the variables are laid out and read here.
+meshio has no block names or side sets, and writes no cell data, so the variables are handled here.
 """
 
 from collections.abc import Sequence

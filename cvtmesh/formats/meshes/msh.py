@@ -1,7 +1,8 @@
 """Writing Gmsh's MSH 2.2 and 4.1.
 
-meshio writes binary 2.2. Its text writers take a Python call a number, and its 4.1 needs a node
-of its own for each group, which a short boundary lacks; so those are laid out here.
+meshio writes binary 2.2. Its 4.1 needs a node of its own for each group, which a short boundary
+lacks, so that is laid out here. So is text 2.2, which shares most of the layout, and which meshio
+formats a number at a time, far more slowly than Gmsh.
 """
 
 import re
@@ -17,7 +18,6 @@ from numpy.typing import ArrayLike, NDArray
 from cvtmesh.arrays import Floats, Ints
 from cvtmesh.errors import InputError
 from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
-from cvtmesh.formats.meshes.memory import gmsh_mesh, periodic_links
 from cvtmesh.formats.meshes.msh_reader import INT, REAL, SIZE, read
 from cvtmesh.formats.meshes.tagged import (
     CELL_TYPES,
@@ -29,7 +29,7 @@ from cvtmesh.formats.meshes.tagged import (
 )
 from cvtmesh.formats.meshes.text import append, lines
 
-__all__ = ["read", "write"]
+__all__ = ["gmsh_mesh", "read", "write"]
 
 
 def write(path: Path, tagged: Tagged, binary: bool, *, version: str) -> None:
@@ -46,6 +46,36 @@ def write(path: Path, tagged: Tagged, binary: bool, *, version: str) -> None:
                 file.write(b"\n" * (binary and name != "PhysicalNames") + f"$End{name}\n".encode())
     if any(group.name != group.spelling for group in tagged.groups):
         append(path, f"$Comments\n{tagged.legend('{}')}$EndComments\n")
+
+
+def gmsh_mesh(tagged: Tagged) -> meshio.Mesh:
+    """With the arrays that meshio's Gmsh writer looks for."""
+    result = tagged.to_meshio("gmsh:physical", "gmsh:geometrical")
+    result.field_data = {g.spelling: np.array([g.number, g.dimension]) for g in tagged.groups}
+    result.gmsh_periodic = _periodic_links(tagged) or None
+    return result
+
+
+def _periodic_links(tagged: Tagged) -> list[tuple[int, tuple[int, int], Floats, Ints]]:
+    """As Gmsh lists them: the image before its source, and the map from source to image."""
+    numbers = {group.name: group.number for group in tagged.of(EDGE)}
+    links = []
+    for (source, image), pairs in tagged.mesh.periodic.items():
+        if not numbers.keys() >= {source, image}:
+            raise InputError(f"the periodic pair {source!r}, {image!r} must name two boundaries")
+        affine = _rigid_map(*tagged.mesh.points[pairs.T])
+        links.append((EDGE, (numbers[image], numbers[source]), affine.ravel(), pairs[:, ::-1]))
+    return links
+
+
+def _rigid_map(source: Floats, image: Floats) -> Floats:
+    """The 4 × 4 rotation and shift that best takes one set of points to the other."""
+    a, b = source @ np.array([1, 1j]), image @ np.array([1, 1j])
+    turn = np.exp(1j * np.angle(np.vdot(a - a.mean(), b - b.mean())))
+    shift = np.mean(b - turn * a)
+    matrix = np.eye(4)
+    matrix[:2] = [turn.real, -turn.imag, 0, shift.real], [turn.imag, turn.real, 0, shift.imag]
+    return matrix
 
 
 def _as_views(data: Data) -> Data:
@@ -117,7 +147,7 @@ class _Version2:
             first += len(cells)
 
     def periodic(self) -> Iterator[bytes]:
-        links = periodic_links(self.tagged)
+        links = _periodic_links(self.tagged)
         yield self.record((INT, len(links)))
         for dimension, entities, affine, pairs in links:
             yield self.record((INT, [dimension, *entities]))
@@ -188,7 +218,7 @@ class _Version4(_Version2):
             first += len(cells)
 
     def periodic(self) -> Iterator[bytes]:
-        links = periodic_links(self.tagged)
+        links = _periodic_links(self.tagged)
         yield self.record((SIZE, len(links)))
         for dimension, entities, affine, pairs in links:
             yield self.record((INT, [dimension, *entities]))

@@ -1,7 +1,7 @@
 """Reading Gmsh's MSH 2, 4.1 and 4.2, as text or binary.
 
-meshio cannot read 4.2, nor 4.1 with cells outside every group; it takes data arrays by position
-rather than by tag; and its time goes with the square of the number of groups.
+meshio reads only 4.0 for us. It fails on 2.2 with both cell data and boundaries, on 4.1 with cells
+outside every group, and on all of 4.2; and it takes data arrays by position rather than by tag.
 """
 
 import re
@@ -26,7 +26,8 @@ from cvtmesh.formats.meshes.contents import (
     positions,
     refuse_cells,
 )
-from cvtmesh.formats.meshes.tagged import CELL_TYPES, Data, unused_name
+from cvtmesh.formats.meshes.names import unused_name
+from cvtmesh.formats.meshes.tagged import CELL_TYPES, Data
 
 INT, SIZE, REAL = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.float64)
 _SHAPES = {meshio.gmsh.meshio_to_gmsh_type[name]: shape for shape, name in CELL_TYPES.items()}
@@ -78,12 +79,17 @@ def read(path: Path) -> Contents:
     if text.lstrip().startswith(b"("):
         return general.read(path)  # ANSYS uses the same suffix.
     sections = _sections(text)
+    if "ParametricNodes" in sections:
+        raise InputError("its nodes are parametric; save it with Mesh.SaveParametric = 0")
     if absent := [name for name in ("MeshFormat", "Nodes", "Elements") if name not in sections]:
         raise InputError(f"it has no ${absent[0]} section")
     label, mode, size = sections["MeshFormat"][0].split()[:3]
     version, binary = float(label), mode == b"1"
-    if version == 4.0:
-        return Contents.of(meshio.gmsh.read(path))
+    if version == 4.0:  # Gmsh labels it "4", which meshio takes for 4.1.
+        with general.holding(
+            re.sub(rb"(?<=MeshFormat)\s+\S+", b"\n4.0", text, count=1)
+        ) as relabelled:
+            return Contents.of(meshio.gmsh.read(relabelled))
     if not (2 <= version < 3 or version in (4.1, 4.2)) or "PartitionedEntities" in sections:
         raise InputError("only MSH 2 to 4.2 are read, unpartitioned; save it with -format msh22")
     if binary and (size != b"8" or np.array(1, INT).tobytes() not in sections["MeshFormat"][0]):

@@ -3,16 +3,17 @@
 import os
 import warnings
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cvtmesh.arrays import NONE, Floats, Ints
 from cvtmesh.errors import CvtmeshError, CvtmeshWarning, InputError
+from cvtmesh.files import as_path
 from cvtmesh.formats.meshes.catalogue import EDGE, FORMATS, POINT, TRIANGLE
 from cvtmesh.formats.meshes.contents import Contents, Key
-from cvtmesh.formats.meshes.tagged import Data, unused_name
+from cvtmesh.formats.meshes.names import in_no_region, unused_name
+from cvtmesh.formats.meshes.tagged import Data
 from cvtmesh.sides import either_side, side_nodes, side_vectors
 
 _KINDS = {TRIANGLE: "region", EDGE: "boundary", POINT: "point"}
@@ -20,7 +21,7 @@ _KINDS = {TRIANGLE: "region", EDGE: "boundary", POINT: "point"}
 
 def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The arguments of a `Mesh`. See `read_mesh`."""
-    path = Path(path)
+    path = as_path(path)
     kind = FORMATS.get(path.suffix.lower())
     reader = import_module(f"{__package__}.{kind.module if kind else 'general'}")
     notes: list[str] = []
@@ -57,20 +58,27 @@ def _fields(found: Contents, notes: list[str]) -> dict[str, Any]:
         for key, members in found.groups.items()
         if len(members)
     }
-    groups |= _unnamed_triangles(groups, len(triangles))
+    regions = (members for key, members in groups.items() if key[0] == TRIANGLE)
+    if len(rest := in_no_region(regions, len(triangles))):
+        groups[TRIANGLE, ""] = rest
     names = _name(groups, found.names, notes)
     parts = {d: {names[key]: groups[key] for key in names if key[0] == d} for d in _KINDS}
     numbers = {key: key[1] for key in names if isinstance(key[1], int)} | found.numbers
+    boundaries = _as_sides(triangles, parts[EDGE])
+    periodic = {
+        (names[a], names[b]): _with_middles(pairs, boundaries[names[a]], triangles)
+        for (a, b), pairs in found.periodic.items()
+    }
     return {
         "points": points,
         "triangles": triangles,
         "regions": {name: np.unique(members) for name, members in parts[TRIANGLE].items()},
-        "boundaries": _as_sides(triangles, parts[EDGE]),
+        "boundaries": boundaries,
         "named_points": parts[POINT],
-        "periodic": {(names[a], names[b]): pairs for (a, b), pairs in found.periodic.items()},
+        "periodic": periodic,
         "point_data": _arrays(found.point_data, len(points)),
         "cell_data": _arrays(found.cell_data, len(triangles)),
-        "numbers": {names[key]: n for key, n in numbers.items() if key in names and n > 0},
+        "numbers": {names[key]: n for key, n in numbers.items() if key in names and 0 < n < 2**31},
     }
 
 
@@ -115,14 +123,6 @@ def _anticlockwise(points: Floats, triangles: Ints) -> Ints:
     return np.ascontiguousarray(triangles[:, [0, 2, 1, 5, 4, 3][: triangles.shape[1]]])
 
 
-def _unnamed_triangles(groups: dict[Key, Ints], count: int) -> dict[Key, Ints]:
-    left = np.ones(count, dtype=bool)
-    for (dimension, _), members in groups.items():
-        if dimension == TRIANGLE:
-            left[members] = False
-    return {(TRIANGLE, ""): np.flatnonzero(left)} if left.any() else {}
-
-
 def _name(groups: dict[Key, Ints], given: dict[Key, str], notes: list[str]) -> dict[Key, str]:
     """A distinct name for each group. Those that the file names choose first."""
     names: dict[Key, str] = {}
@@ -153,3 +153,18 @@ def _as_sides(triangles: Ints, boundaries: dict[str, Ints]) -> dict[str, Ints]:
         raise InputError("it has an edge that is no side of a triangle")
     stops = np.cumsum([len(edges) for edges in boundaries.values()])
     return dict(zip(boundaries, np.split(result, stops[:-1]), strict=True))
+
+
+def _with_middles(pairs: Ints, source: Ints, triangles: Ints) -> Ints:
+    """Periodic pairs with the mid-side nodes of the source's edges, which Gmsh leaves out."""
+    if triangles.shape[1] == 3:
+        return pairs
+    image = dict(pairs.tolist())
+    lacking = [
+        (a, b, m) for a, b, m in source.tolist() if a in image and b in image and m not in image
+    ]
+    if not lacking:
+        return pairs
+    sides = either_side(triangles, np.array([(image[a], image[b]) for a, b, _ in lacking]))
+    middles = np.column_stack([np.array(lacking)[:, 2], side_nodes(triangles, sides)[:, 2]])
+    return np.vstack([pairs, middles[sides != NONE]])

@@ -1,9 +1,7 @@
 """A mesh as files see it: cells with numbers, and a table of the numbers' names."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
@@ -11,7 +9,7 @@ import meshio
 import numpy as np
 from numpy.typing import NDArray
 
-from cvtmesh.arrays import NONE, Floats, Ints
+from cvtmesh.arrays import Floats, Ints
 from cvtmesh.errors import InputError
 from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
 from cvtmesh.sides import either_side, side_vectors
@@ -129,42 +127,6 @@ class Tagged:
                 "move the domain nearer the origin, or write .msh"
             )
         return rounded
-
-
-def members_by_dimension(mesh: "Mesh") -> dict[int, Mapping[str, Ints]]:
-    """The mesh's named parts, with any triangles that have no region put in one."""
-    regions = dict(mesh.regions)
-    owner = np.full(len(mesh.triangles), NONE, dtype=np.int8)
-    for members in regions.values():
-        owner[members] = 0
-    if (owner == NONE).any():
-        name = unused_name("domain", {*regions, *mesh.boundaries, *mesh.named_points})
-        regions[name] = np.flatnonzero(owner == NONE)
-    return {TRIANGLE: regions, EDGE: mesh.boundaries, POINT: mesh.named_points}
-
-
-def unused_name(name: str, taken: Any) -> str:
-    """The name, with a number after it if it is taken."""
-    return next(n for k in count(1) if (n := name if k == 1 else f"{name}_{k}") not in taken)
-
-
-def number(
-    names: Mapping[int, Iterable[str]], kept: Mapping[str, int], *, one_numbering: bool
-) -> dict[str, int]:
-    """Number regions, boundaries and points from 1, each kind sorted by name.
-
-    Numbers that came with the mesh are kept, unless two would clash.
-    """
-    listed = [(dimension, name) for dimension in names for name in sorted(names[dimension])]
-    claims: dict[tuple[int, int], str] = {}
-    # Boundaries claim first, since a solver's conditions go by their numbers.
-    for dimension, name in sorted(listed, key=lambda entry: entry[0] != EDGE):
-        if 0 < kept.get(name, 0) < 2**31:
-            claims.setdefault((0 if one_numbering else dimension, kept[name]), name)
-    table = {name: claimed for (_, claimed), name in claims.items()}
-    taken = set(table.values())
-    free = (fresh for fresh in count(1) if fresh not in taken)
-    return {name: table.get(name) or next(free) for _, name in listed}
 
 
 def in_space(vectors: NDArray[Any]) -> NDArray[Any]:

@@ -16,34 +16,42 @@ from cvtmesh.errors import CvtmeshWarning, InputError, place
 from cvtmesh.files import replacing
 from cvtmesh.formats.meshes import catalogue
 from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE, Format
-from cvtmesh.formats.meshes.tagged import TAG, Data, Group, Tagged, members_by_dimension, number
+from cvtmesh.formats.meshes.names import assign_numbers, members_by_dimension
+from cvtmesh.formats.meshes.tagged import TAG, Data, Group, Tagged
 
 if TYPE_CHECKING:
     from cvtmesh.mesh import Mesh
 
 Given = Mapping[str, ArrayLike]
-NOUNS = {POINT: "point", EDGE: "edge", TRIANGLE: "triangle"}
+_NOUNS = {POINT: "point", EDGE: "edge", TRIANGLE: "triangle"}
+_MEASURES = ("shape", "min_angle", "max_angle")
 
 
 def write(
     mesh: "Mesh",
     path: str | os.PathLike[str],
-    point_data: Given,
-    cell_data: Given,
+    *,
+    point_data: Given | None,
+    cell_data: Given | None,
     binary: bool | None,
+    quality: bool,
     **options: str | float | None,
 ) -> dict[str, int]:
     """See `Mesh.write`."""
     catalogue.check_writable(path, order=mesh.order, names=(), binary=binary, **options)
     suffix = Path(path).suffix.lower()
     kind = catalogue.FORMATS.get(suffix)
-    if (point_data or cell_data) and not (kind and "data" in kind.holds):
+    point_data, cell_data = _named(point_data, "point_data"), _named(cell_data, "cell_data")
+    if (point_data or cell_data or quality) and not (kind and "data" in kind.holds):
         raise InputError(f"{suffix} files cannot hold data arrays; use .vtu, .msh, .xdmf or .exo")
     if kind is None:
         import_module("cvtmesh.quality.plots").save(mesh, path)
         return {}
+    if quality:
+        report = mesh.quality()
+        cell_data = {**{name: getattr(report, name) for name in _MEASURES}, **cell_data}
     tagged = tag(mesh, kind, point_data, cell_data)
-    for dimension in NOUNS.keys() - kind.overlaps:
+    for dimension in _NOUNS.keys() - kind.overlaps:
         _refuse_overlaps(tagged, dimension, kind)
     writer = import_module(f"{__package__}.{kind.module}")
     binary = kind.binary[0] if binary is None else binary
@@ -61,7 +69,7 @@ def tag(mesh: "Mesh", kind: Format, point_data: Given, cell_data: Given) -> Tagg
     if "points" not in kind.holds:
         parts[POINT] = {}
     spellings = catalogue.spell_all(kind, (name for named in parts.values() for name in named))
-    numbers = number(parts, mesh.numbers, one_numbering=kind.one_numbering)
+    numbers = assign_numbers(parts, mesh.numbers, one_numbering=kind.one_numbering)
     groups = [
         Group(name, spellings[name], dimension, numbers[name], named[name])
         for dimension, named in parts.items()
@@ -77,6 +85,12 @@ def tag(mesh: "Mesh", kind: Format, point_data: Given, cell_data: Given) -> Tagg
         _checked_data({**mesh.point_data, **point_data}, len(mesh.points), "point", kind),
         _checked_data(cell_data, len(mesh.triangles), "triangle", kind),
     )
+
+
+def _named(data: Given | None, option: str) -> Given:
+    if data is not None and not hasattr(data, "keys"):
+        raise InputError(f'{option} takes names to arrays, such as {{"u": values}}')
+    return {} if data is None else dict(data)
 
 
 def _check_indices(mesh: "Mesh") -> None:
@@ -114,6 +128,8 @@ def _checked_array(name: str, given: ArrayLike, rows: int, noun: str) -> NDArray
         raise InputError(f"{wanted}, in rows of one length") from error
     if values.dtype.kind not in "biuf" or values.shape[:1] != (rows,) or not values.size:
         raise InputError(f"{wanted}, not {values.dtype} in the shape {values.shape}")
+    if isinstance(given, np.ma.MaskedArray) and given.mask.any():
+        values = np.where(given.mask, np.nan, values)
     values = values.astype(np.float64 if values.dtype.kind == "f" else np.int64, copy=False)
     return values.reshape(rows) if values.size == rows else values.reshape(rows, -1)
 
@@ -135,7 +151,7 @@ def _refuse_overlaps(tagged: Tagged, dimension: int, kind: Format) -> None:
         where = place(mesh.points[nodes].reshape(-1, 2).mean(axis=0))
         names = f"{groups[owners[first]].name!r} and {groups[owners[second]].name!r}"
         raise InputError(
-            f"the {NOUNS[dimension]} at {where} is in both {names}, but readers of {kind.title} "
+            f"the {_NOUNS[dimension]} at {where} is in both {names}, but readers of {kind.title} "
             "files keep one name for it; remove one, or write .inp"
         )
 

@@ -141,7 +141,25 @@ def test_gmsh_s_own_files_are_read(gmsh, version, binary, order):
     assert named_cells(mesh) == as_named_cells(gmsh_groups(gmsh))
     assert area(mesh.points[mesh.triangles]) == pytest.approx(2)
     sources, images = mesh.points[mesh.periodic["left", "right"].T]
-    assert np.allclose(images - sources, [2, 0]) and len(images) > len(mesh.boundaries["left"])
+    assert np.allclose(images - sources, [2, 0])
+    assert len(images) == order * len(mesh.boundaries["left"]) + 1
+
+
+def test_gmsh_s_version_4_0_is_read(gmsh):
+    plate().write("a.msh")
+    gmsh.open("a.msh")
+    gmsh.option.setNumber("Mesh.MshFileVersion", 4.0)
+    gmsh.write("b.msh")
+    assert named_cells(cm.read_mesh("b.msh")) == named_cells(plate())
+
+
+def test_gmsh_s_vtk_keeps_its_groups_by_number(gmsh):
+    table = plate().write("a.msh")
+    gmsh.open("a.msh")
+    gmsh.write("b.vtk")
+    mesh = cm.read_mesh("b.vtk")
+    found = {mesh.numbers[name]: cells for name, cells in named_cells(mesh).items()}
+    assert found == {table[name]: cells for name, cells in named_cells(plate()).items()}
 
 
 @pytest.mark.parametrize("suffix", [".inp", ".bdf", ".mesh", ".vtk", ".su2"])

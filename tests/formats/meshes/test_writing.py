@@ -123,6 +123,37 @@ def test_given_numbers_are_kept_unless_the_format_would_confuse_them(tmp_path):
     assert (table["left"], table["right"], len(set(table.values()))) == (1, 40, 9)
 
 
+def test_a_name_that_stands_for_a_number_keeps_it(tmp_path):
+    mesh = fluid("boundary_16", "line_3", "wall")
+    table = mesh.write(tmp_path / "a.msh")
+    assert table == {"domain": 1, "wall": 2, "line_3": 3, "boundary_16": 16}
+    assert replace(mesh, numbers={"wall": 16}).write(tmp_path / "a.msh")["wall"] == 16
+
+
+def test_masked_values_are_written_as_nan(tmp_path):
+    fluid("a").write(tmp_path / "a.vtu", point_data={"u": np.ma.masked_equal([1, -99, 3, 4], -99)})
+    np.testing.assert_equal(cm.read_mesh(tmp_path / "a.vtu").point_data, {"u": [1, np.nan, 3, 4]})
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_lists_and_narrow_integers_make_a_mesh(tmp_path, suffix):
+    mesh, node = grid(15, 15)  # The last point is 255, which most formats count as 256.
+    edges = along(node[-1])
+    narrow = {"boundaries": {"right": edges.astype(np.uint8)}}
+    cm.Mesh(mesh.points.tolist(), mesh.triangles.astype(np.uint8), **narrow).write(
+        tmp_path / f"a{suffix}"
+    )
+    back = cm.read_mesh(tmp_path / f"a{suffix}")
+    np.testing.assert_equal((back.triangles, back.boundaries), (mesh.triangles, {"right": edges}))
+
+
+@pytest.mark.parametrize("path", [None, b"a.msh", "a\0.msh", "x" * 300 + "/a.msh"])
+def test_what_is_no_path_is_refused(path):
+    for call in (plate().write, cm.read_mesh):
+        with pytest.raises(cm.InputError):
+            call(path)
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_awkward_names_stay_text(tmp_path, suffix):
     names = [
@@ -191,6 +222,10 @@ FAR = replace(plate(), points=plate().points / 1000 + 5e6)
         (replace(plate(), regions={"none": np.zeros(0, int)}), ".msh", {}, "nothing in 'none'"),
         (replace(plate(), named_points={"p": np.array([45])}), ".msh", {}, "indices below 45"),
         (plate(), ".msh", {"point_data": {'a"b': np.ones(45)}}, "cannot be called"),
+        (plate(), ".vtu", {"point_data": np.ones(45)}, "point_data takes names to arrays"),
+        (plate(), ".vtu", {"cell_data": [1, 2]}, "cell_data takes names to arrays"),
+        (plate(), ".vtu", {"binary": "no"}, "True or False"),
+        *((replace(plate(), numbers={"left": n}), ".msh", {}, "whole") for n in (0, 2.5, "7")),
         (plate(), ".stl", {}, "use one of"),
     ],
 )
