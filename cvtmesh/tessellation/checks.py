@@ -9,10 +9,13 @@ from cvtmesh.arrays import Floats
 from cvtmesh.errors import InputError
 
 MOST_SITES = 20_000_000  # A site in the plane takes a few hundred bytes.
+HEAVIEST = 1e290  # So that a sum of weights fits in a float.
 
 
 def finite_array(values: Any, name: str) -> Floats:
     """A copy of `values` as finite floats."""
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} cannot have masked entries")
     try:
         array = np.asarray(values).astype(float, order="C", casting=_casting(values))
     except (TypeError, ValueError) as error:
@@ -29,8 +32,10 @@ def _casting(values: Any) -> Any:
 
 
 def weight_array(values: Any, name: str) -> Floats:
-    """A copy of `values` as finite floats, none below zero and some above."""
-    array = finite_array(values, name)
+    """A copy of `values` as finite floats, none below zero and some above. Masked ones are 0."""
+    array = finite_array(values.filled(0) if np.ma.isMaskedArray(values) else values, name)
+    if array.max(initial=0) > HEAVIEST:
+        raise InputError(f"{name} can be {HEAVIEST:g} at most, not {array.max():g}")
     if (array < 0).any():
         raise InputError(f"{name} cannot be negative, but the least is {array.min():g}")
     if not array.any():

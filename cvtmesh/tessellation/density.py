@@ -57,7 +57,7 @@ class ImageDensity:
 def evaluate(density: Density, points: Floats) -> Floats:
     """Call a user's density on (n,) or (n, 2) points, and check its answer."""
     try:
-        values = np.asarray(density(points.copy())).astype(float, casting="same_kind")
+        values = np.ma.filled(density(points.copy()), 0).astype(float, casting="same_kind")
     except Exception as error:
         raise InputError(f"the density failed on an array {points.shape}: {error!r}") from error
     if values.shape not in ((), (len(points),)):

@@ -57,19 +57,22 @@ class Problem:
         # nearest to the centroid is the best one, and the energy still falls.
         centroids = sites + moments.arrows
         targets = self.permit(centroids)
-        gaps = _lengths(targets - centroids)
+        barred = np.unique(np.flatnonzero(targets != centroids) // sites.shape[1])
+        gaps = _lengths(targets[barred] - centroids[barred])
         # A centroid in a hole can have two nearest places, and to swap them is no progress.
-        no_nearer = (gaps > 0) & (_lengths(moments.arrows) <= gaps + 100 * LENGTH_ROUNDING)
-        still = self.pinned | empty | no_nearer
+        still = self.pinned | empty
+        still[barred] |= _lengths(moments.arrows[barred]) <= gaps + 100 * LENGTH_ROUNDING
         moves = targets - sites
         moves[np.flatnonzero(still)] = 0
         lengths = _lengths(moves)
-        moving = lengths > LENGTH_ROUNDING
-        residual = float(np.max(lengths[moving] / moments.widths[moving], initial=0))
+        residual = float(
+            np.max(lengths / np.where(lengths > LENGTH_ROUNDING, moments.widths, np.inf))
+        )
         improvable = energy > moments.masses.sum() * LENGTH_ROUNDING**2
         stranded = empty & ~self.pinned & improvable
         converged = residual <= self.tolerance and not stranded.any()
-        held = still | (gaps > 0)
+        held = still.copy()
+        held[barred] = True
         return State(sites, moments, energy, moves, held, stranded, residual, converged)
 
 

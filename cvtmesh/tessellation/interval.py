@@ -101,5 +101,6 @@ class IntervalSupport(Support):
         halves = np.diff(cuts)[:, None] / 2
         nodes, masses = cuts[:-1, None] + halves * (1 + NODES), halves * WEIGHTS
         if self.density is not None:
-            masses *= evaluate(self.density, self.frame.outward(nodes.ravel())).reshape(nodes.shape)
+            places = self.frame.outward(nodes.reshape(-1, 1))[:, 0]
+            masses *= evaluate(self.density, places).reshape(nodes.shape)
         return nodes, masses

@@ -1,6 +1,8 @@
 """Reading the arguments that `voronoi`, `lloyd` and the samplers have in common."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,7 +37,7 @@ class Job:
         if np.isscalar(sites):
             count = whole_number(sites, "a count of sites", 1, MOST_SITES)
         else:
-            given = finite_array(sites, "the sites")
+            given = finite_array(_coordinates(sites), "the sites")
             count = whole_number(len(np.atleast_1d(given)), "the number of sites", 1, MOST_SITES)
         if not isinstance(over, Interval | PointMasses):
             domain = as_domain(over)
@@ -43,11 +45,15 @@ class Job:
         support = _support(over, density, count)
         return cls(over, crs, support, count, _shaped(given, support))
 
+    @cached_property
+    def _given_inward(self) -> Floats | None:
+        return None if self.given is None else self.support.frame.inward(self.given)
+
     def start(self, rng: np.random.Generator) -> Floats:
         """The given sites, or random ones, in working coordinates."""
-        if self.given is None:
+        if self._given_inward is None:
             return self.support.scatter(self.count, rng)
-        return self.support.frame.inward(self.given)
+        return self._given_inward.copy()
 
     def pins(self, pinned: Any) -> Bools:
         mask = np.zeros(self.count, bool)
@@ -75,11 +81,11 @@ class Job:
         frame, moments = self.support.frame, state.moments
         sites = frame.outward(state.sites)
         if self.given is not None:  # Those that stayed go back bit for bit.
-            np.copyto(sites, self.given, where=state.sites == frame.inward(self.given))
+            np.copyto(sites, self.given, where=state.sites == self._given_inward)
         masses = moments.masses * self.support.mass_unit
         centroids = frame.outward(state.sites + moments.arrows)
-        centroids[moments.masses == 0] = np.nan
-        gradient = (-2 * frame.scale * masses)[:, None] * moments.arrows
+        centroids[np.flatnonzero(moments.masses == 0)] = np.nan
+        gradient = np.column_stack([-2 * frame.scale * masses * axis for axis in moments.arrows.T])
         energy_unit = self.support.mass_unit * frame.scale**2
         return Tessellation(
             self.over,
@@ -93,6 +99,16 @@ class Job:
             np.array(energies, float) * energy_unit,
             crs=self.crs,
         )
+
+
+def _coordinates(sites: Any) -> Any:
+    """Those of shapely points. Anything else is left as it is."""
+    if isinstance(sites, shapely.MultiPoint):
+        return shapely.get_coordinates(sites)
+    with suppress(TypeError, ValueError, StopIteration):
+        if isinstance(next(iter(sites)), shapely.Point):
+            return np.c_[shapely.get_x(sites), shapely.get_y(sites)]
+    return sites
 
 
 def _support(over: Any, density: Any, count: int) -> Support:

@@ -56,6 +56,8 @@ def lloyd(
         raise InputError(f"method must be one of {METHODS}, not {method!r}")
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}")
+    if not isinstance(keep_inside, bool | np.bool_):
+        raise InputError(f"keep_inside must be True or False, not {keep_inside!r}")
     max_rounds = whole_number(max_rounds, "max_rounds", 0)
     restarts = whole_number(restarts, "restarts", 1)
     rng = generator(seed)

@@ -12,7 +12,7 @@ from cvtmesh.tessellation.checks import MOST_SITES, generator, positive_number, 
 from cvtmesh.tessellation.job import Job
 from cvtmesh.tessellation.plane.support import PlaneSupport
 
-ROW_GAP = np.sqrt(3) / 2  # Of a hexagonal lattice, in spacings.
+ROW_GAP = 3**0.5 / 2  # Of a hexagonal lattice, in spacings.
 VOLLEYS = 40  # Of darts, each with one for every spacing² of area.
 
 
@@ -47,9 +47,21 @@ def hexagonal_sites(domain: Any, spacing: float) -> Floats:
     low, high = np.reshape(geometry.bounds, (2, 2))
     steps = spacing * np.array([1, ROW_GAP])
     across, up = (np.floor((high - low) / 2 / steps) + 1).tolist()
-    _within_limit(4 * across * up, spacing)
-    columns, rows = np.meshgrid(np.arange(-across, across + 1), np.arange(-up, up + 1))
-    lattice = (low + high) / 2 + np.c_[(columns + rows % 2 / 2).ravel(), rows.ravel()] * steps
+    # Row by row, since a thin or scattered domain fills little of its bounding box.
+    _within_limit(max(geometry.area / spacing / spacing / ROW_GAP, 2 * up, 2 * across), spacing)
+    middle, rows = (low + high) / 2, np.arange(-up, up + 1)
+    levels = middle[1] + rows * steps[1]
+    ends = np.stack(np.broadcast_arrays([low[0], high[0]], levels[:, None]), axis=2)
+    crossings = shapely.intersection(shapely.multilinestrings(shapely.linestrings(ends)), geometry)
+    if crossings.is_empty:
+        return np.empty((0, 2))
+    left, level, right, _ = shapely.bounds(shapely.get_parts(crossings)).T
+    rows = np.rint((level - middle[1]) / steps[1])
+    first, last = np.floor((np.array([left, right]) - middle[0]) / spacing - rows % 2 / 2)
+    counts = (last - first + 2).astype(int)
+    columns = np.arange(counts.sum()) + np.repeat(first - counts.cumsum() + counts, counts)
+    places = np.unique(rows.repeat(counts) + 1j * columns)
+    lattice = middle + np.c_[places.imag + places.real % 2 / 2, places.real] * steps
     return lattice[shapely.contains_xy(geometry, lattice)]
 
 

@@ -27,15 +27,22 @@ class Frame(NamedTuple):
         return cls(np.trunc((low + high) / (2 * scale)) * scale, float(scale))
 
     def inward(self, points: Floats) -> Floats:
-        return (points - self.origin) / self.scale
+        return _shift(np.array(points, float), -self.origin) / self.scale
 
     def outward(self, points: Floats) -> Floats:
-        return points * self.scale + self.origin
+        return _shift(points * self.scale, self.origin)
 
     @property
     def grain(self) -> float:
         """The working length below which the user's coordinates cannot tell points apart."""
         return float(np.finfo(float).eps * (2 + np.abs(self.origin).max() / self.scale))
+
+
+def _shift(points: Floats, by: Floats) -> Floats:
+    """In place, and a column at a time, since broadcasting along such short rows is slow."""
+    for axis, amount in enumerate(by):
+        points[:, axis] += amount
+    return points
 
 
 class Moments(NamedTuple):

@@ -1,4 +1,5 @@
 import pickle
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -107,6 +108,42 @@ def test_a_callback_or_the_budget_stops_it():
     assert_array_equal(stopped.sites, cm.lloyd(SQUARE, 50, max_rounds=3).sites)
 
 
+@pytest.mark.parametrize("outside", [0, 1])
+def test_a_density_with_a_jump_converges(outside):
+    def disc(xy):
+        return np.where(np.hypot(*(xy - 0.5).T) < 0.3, 10, outside)
+
+    result = cm.lloyd(SQUARE, 7, density=disc)
+    assert result.converged
+    assert result.masses.sum() == pytest.approx(outside + (10 - outside) * np.pi * 0.09, rel=1e-5)
+
+
+def test_masked_values_weigh_nothing():
+    image = np.ma.masked_equal([[1, 9999], [1, 1]], 9999)
+    for density in (image, lambda xy: np.ma.array(np.ones(len(xy)), mask=(xy > 0.5).all(axis=1))):
+        assert cm.voronoi(SQUARE, 3, density=density).masses.sum() == pytest.approx(0.75)
+    assert cm.voronoi(cm.PointMasses([1, 2, 3, 4], image.ravel()), [0]).masses == [3]
+
+
+@pytest.mark.parametrize("kind", [shapely.points, shapely.multipoints])
+def test_sites_can_be_shapely_points(kind):
+    assert_allclose(cm.voronoi(SQUARE, kind([(0, 0), (0.5, 0)])).masses, [0.25, 0.75])
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
+@pytest.mark.parametrize("density", [None, lambda xy: 1 + xy[:, 0]])
+def test_ctrl_c_ends_a_long_job(density):
+    cm.lloyd(RING, 9, density=density, max_rounds=3)
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            cm.lloyd(RING, 50_000, density=density, tolerance=0)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+
+
 def test_results_repeat_across_threads_and_pickle():
     with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(lambda seed: cm.lloyd(RING, 40, seed=seed), [1, 1, 2]))
@@ -143,6 +180,10 @@ def test_results_repeat_across_threads_and_pickle():
         ({"restarts": 0}, "restarts"),
         ({"max_rounds": -1}, "max_rounds"),
         ({"tolerance": np.nan}, "tolerance"),
+        ({"keep_inside": "no"}, "True or False"),
+        ({"sites": np.ma.masked_equal([(0, 9)], 9)}, "masked"),
+        ({"sites": [shapely.Point(0, 0), SQUARE]}, "finite"),
+        ({"density": [[1e308]]}, "at most"),
         ({"seed": -1}, "seed"),
         ({"pinned": [0]}, "places"),
         ({"sites": [(0, 0)], "pinned": [3]}, "indices"),

@@ -64,3 +64,10 @@ def test_a_picture_is_read_as_darkness(tmp_path, pixels):
     (tmp_path / "picture.png").write_text("not a picture")
     with pytest.raises(cm.InputError, match="as a picture"):
         cm.ImageDensity.read(tmp_path / "picture.png")
+
+
+def test_hexagonal_sites_on_a_long_slanting_strip():
+    strip = shapely.LineString([(0, 0), (1000, 1000)]).buffer(1)
+    sites = cm.hexagonal_sites(strip, 0.2)
+    assert len(sites) == pytest.approx(strip.area / (0.2**2 * np.sqrt(3) / 2), rel=1e-3)
+    assert_allclose(KDTree(sites).query(sites, 2)[0][:, 1], 0.2)

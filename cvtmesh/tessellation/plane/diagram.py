@@ -11,15 +11,21 @@ from cvtmesh.tessellation.plane.insertion import along_curve, delaunay, is_flat
 from cvtmesh.triangulation.edits import flip, should_flip
 from cvtmesh.triangulation.halfedges import (
     Triangulation,
-    apex,
     corners,
     following,
-    head,
     next_spoke,
     opposite,
-    tail,
+    triangle_of,
 )
-from cvtmesh.triangulation.planar import cross, dot, minus, row, shifted, twice_area
+from cvtmesh.triangulation.planar import (
+    circumcentre,
+    dot,
+    minus,
+    row,
+    shifted,
+    squared_distance,
+    twice_area,
+)
 
 DOMAIN_RADIUS = 2.2  # A `Frame` keeps the domain within 1.5 of the origin along each axis.
 # Ghost sites close every real cell and rule out collinear input. This far out, as a multiple of
@@ -40,7 +46,10 @@ class _Late(NamedTuple):
 
 
 class Diagram:
-    """`mesh` holds the sites numbered `owners`, and then the ghosts."""
+    """`mesh` holds the sites numbered `owners`, and then the ghosts.
+
+    `vertices` has the circumcentre of each of its triangles.
+    """
 
     def __init__(self, sites: Floats) -> None:
         self._build(sites)
@@ -48,20 +57,17 @@ class Diagram:
     def move(self, sites: Floats) -> None:
         """Follow the sites by flips, or start afresh where they went too far for that."""
         whole = len(sites) == len(self.owners) and np.abs(sites).max() <= self._reach
-        if not (whole and self._follow(sites.take(self.owners, axis=0))):
+        if whole and self._follow(sites.take(self.owners, axis=0)):
+            _circumcentres(self.mesh, self.vertices)
+        else:
             self._build(sites)
 
     def _follow(self, targets: Floats) -> bool:
         mesh, count = self.mesh, len(targets)
         late = _Late(np.empty(count, np.int64), np.arange(count + 4) >= count, mesh.points.copy())
         mesh.points[:count] = targets
-        return _catch_up(mesh, targets, late, np.empty_like(mesh.twin))
-
-    def vertices(self) -> Floats:
-        """The diagram's vertices: each triangle's circumcentre."""
-        centres = np.empty((len(self.mesh.region), 2))
-        _circumcentres(self.mesh, centres)
-        return centres
+        # A triangle puts at most one edge on the stack, once for itself and once for each corner.
+        return _catch_up(mesh, targets, late, np.empty(4 * len(mesh.region) + 4, np.int32))
 
     def _build(self, sites: Floats) -> None:
         self.owners = _contenders(sites)
@@ -69,6 +75,8 @@ class Diagram:
         self._reach = max(DOMAIN_RADIUS, 1.1 * np.abs(points).max())
         points = np.concatenate([points, self._reach * GHOSTS])
         self.mesh = delaunay(points)
+        self.vertices = np.empty((len(self.mesh.region), 2))
+        _circumcentres(self.mesh, self.vertices)
 
 
 def _contenders(sites: Floats) -> Ints:
@@ -92,20 +100,17 @@ def _contenders(sites: Floats) -> Ints:
 @kernel
 def _catch_up(mesh: Triangulation, targets: Floats, late: _Late, stack: Ints) -> bool:
     """Make a triangulation Delaunay again after its sites have jumped, or report failure."""
-    delayed = checked = 0
+    delayed = doubts = checked = 0
     for triangle in range(len(mesh.region)):
-        delayed = _unfold(mesh, 3 * triangle, late, delayed)
+        delayed, doubts = _inspect(mesh, triangle, late, delayed, stack, doubts)
     while checked < delayed:  # Putting one site back may fold another of its triangles.
         spoke = first = index(mesh.leaving[late.sites[checked]])
         while spoke != NONE:
-            delayed = _unfold(mesh, spoke, late, delayed)
+            delayed, doubts = _inspect(mesh, triangle_of(spoke), late, delayed, stack, doubts)
             spoke = next_spoke(mesh, spoke, first)
         checked += 1
-    for edge in range(len(mesh.twin)):
-        if edge < mesh.twin[edge] and should_flip(mesh, edge):
-            stack[0] = edge
-            if not _restore(mesh, stack, 1):
-                return False
+    if not _restore(mesh, stack, doubts):
+        return False
     for site in late.sites[:delayed]:
         if not _escort(mesh, index(site), row(targets, site), stack):
             return False
@@ -113,16 +118,35 @@ def _catch_up(mesh: Triangulation, targets: Floats, late: _Late, stack: Ints) ->
 
 
 @inline
-def _unfold(mesh: Triangulation, edge: int, late: _Late, delayed: int) -> int:
-    """If the triangle of `edge` is folded, put its sites back, and count them among the late."""
-    a, b, c = corners(mesh, edge)
+def _inspect(
+    mesh: Triangulation, triangle: int, late: _Late, delayed: int, stack: Ints, doubts: int
+) -> tuple[int, int]:
+    """Put a folded triangle's sites back among the late, and stack a side that may need a flip."""
+    a, b, c = _corners_of(mesh, triangle)
     if is_flat(a, b, c):
-        for site in (tail(mesh, edge), head(mesh, edge), apex(mesh, edge)):
+        for site in mesh.origin[3 * triangle : 3 * triangle + 3]:
             if not late.held[site]:
                 late.held[site], late.sites[delayed] = True, site
-                mesh.points[site, 0], mesh.points[site, 1] = row(late.before, site)
+                mesh.points[site, 0], mesh.points[site, 1] = row(late.before, index(site))
                 delayed += 1
-    return delayed
+    # Two angles add up to more than 180° only if one is obtuse, and few are.
+    ab, bc, ca = minus(b, a), minus(c, b), minus(a, c)
+    side = 0 if dot(bc, ca) > 0 else 1 if dot(ca, ab) > 0 else 2 if dot(ab, bc) > 0 else NONE
+    if side == NONE:
+        return delayed, doubts
+    stack[doubts] = 3 * triangle + side
+    return delayed, doubts + 1
+
+
+@inline
+def _corners_of(mesh: Triangulation, triangle: int) -> tuple[Point, Point, Point]:
+    """`corners` for a sweep over all triangles. Unsigned indices spare the tests for i < 0."""
+    edge, origin = index(np.uint32(3 * triangle)), mesh.origin
+    return (
+        row(mesh.points, index(np.uint32(origin[edge]))),
+        row(mesh.points, index(np.uint32(origin[edge + 1]))),
+        row(mesh.points, index(np.uint32(origin[edge + 2]))),
+    )
 
 
 @inline
@@ -164,7 +188,7 @@ def _escort(mesh: Triangulation, site: int, target: Point, stack: Ints) -> bool:
 @subroutine
 def _restore(mesh: Triangulation, stack: Ints, count: int) -> bool:
     """Lawson's flips, from the edges on the stack. Fails where a new start would be cheaper."""
-    for _ in range(4 * len(stack)):
+    for _ in range(4 * len(mesh.twin)):
         if count == 0 or count + 3 > len(stack):
             break
         count -= 1
@@ -181,11 +205,8 @@ def _restore(mesh: Triangulation, stack: Ints, count: int) -> bool:
 @kernel
 def _circumcentres(mesh: Triangulation, centres: Floats) -> None:
     for triangle in range(len(centres)):
-        a, b, c = corners(mesh, 3 * triangle)
-        p, q, across = minus(b, a), minus(c, a), minus(c, b)
+        a, b, c = _corners_of(mesh, triangle)
         # Seen from afar, two close sites are all but the same vector, so stand at one of them.
-        if dot(across, across) < min(dot(p, p), dot(q, q)):
-            a, p, q = b, across, minus(a, b)
-        pp, qq, half = dot(p, p), dot(q, q), 0.5 / cross(p, q)
-        centres[triangle, 0] = a[0] + half * (pp * q[1] - qq * p[1])
-        centres[triangle, 1] = a[1] + half * (qq * p[0] - pp * q[0])
+        if squared_distance(b, c) < min(squared_distance(a, b), squared_distance(a, c)):
+            a, b, c = b, c, a
+        centres[triangle, 0], centres[triangle, 1] = circumcentre(a, b, c)

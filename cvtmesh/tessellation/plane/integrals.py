@@ -1,4 +1,4 @@
-"""Mass, pull and energy of convex pieces, under each kind of density.
+"""Mass, pull and energy of convex pieces, under a constant density or an image.
 
 Each adds to `sums`, which has a row for every site: ∫ρ, ∫ρ·(x − s) in two columns, and ∫ρ·|x − s|².
 """
@@ -9,29 +9,11 @@ import numpy as np
 
 from cvtmesh.arrays import Floats, Ints
 from cvtmesh.cvt.cells import moments, put
-from cvtmesh.errors import InputError
 from cvtmesh.jit import kernel
-from cvtmesh.tessellation.density import Density, ImageDensity, evaluate
-from cvtmesh.tessellation.plane.pieces import Grid, Pieces, dice, whole_triangles
-from cvtmesh.tessellation.plane.region import areas_of
+from cvtmesh.tessellation.density import ImageDensity
+from cvtmesh.tessellation.plane.pieces import Grid, Pieces, dice
 from cvtmesh.tessellation.support import Frame
 from cvtmesh.triangulation.planar import dot, minus, row
-
-GRIDS = (8, 16, 32, 64, 128, 256)  # Squares across the domain, for the quadrature of a function.
-AGREEMENT = 1e-9  # The coarsest grid is taken whose mass is this close to that of the finest.
-
-
-def _radon_rule() -> tuple[Floats, Floats]:
-    """Barycentric nodes and weights of Radon's seven-point rule, which is exact to degree 5."""
-    nodes, weights = [np.full(3, 1 / 3)], [9 / 40]
-    for root in (-np.sqrt(15), np.sqrt(15)):
-        near = (6 + root) / 21
-        nodes += list(near + (1 - 3 * near) * np.eye(3))
-        weights += 3 * [(155 + root) / 1200]
-    return np.array(nodes), np.array(weights)
-
-
-NODES, WEIGHTS = _radon_rule()
 
 
 def add_uniform(pieces: Pieces, sites: Floats, sums: Floats, values: Floats | None = None) -> None:
@@ -82,46 +64,6 @@ class Pixels:
     def add(self, batches: Iterable[Pieces], sites: Floats, sums: Floats) -> None:
         for pieces in dice(batches, self.grid):
             add_uniform(pieces, sites, sums, self.values.take(pieces.tiles))
-
-
-class Function:
-    """A function, integrated by Radon's rule on pieces cut along a grid that resolves it."""
-
-    def __init__(self, density: Density, triangles: Floats, frame: Frame) -> None:
-        self.density, self.frame = density, frame
-        finest = self._mass_on(GRIDS[-1], triangles)
-        if not finest:
-            raise InputError("the density is zero all over the domain")
-        for squares in GRIDS:  # Each try leaves its grid in place.
-            if abs(self._mass_on(squares, triangles) - finest) <= AGREEMENT * finest:
-                break
-
-    def at(self, points: Floats) -> Floats:
-        return evaluate(self.density, self.frame.outward(points))
-
-    def add(self, batches: Iterable[Pieces], sites: Floats, sums: Floats) -> None:
-        for pieces in dice(batches, self.grid):
-            triangles, piece = fans(pieces)
-            areas = areas_of(triangles)
-            # Rounding could put a splinter's nodes outside the domain, where ρ may be undefined.
-            lengths = np.abs(triangles[:, 1:] - triangles[:, :1]).sum(axis=(1, 2))
-            solid = areas > 16 * self.frame.grain * lengths
-            if not solid.any():
-                continue
-            owners = pieces.owners[piece[solid]]
-            x, y = (triangles[solid, :, axis] @ NODES.T for axis in range(2))
-            masses = self.at(np.c_[x.ravel(), y.ravel()]).reshape(x.shape) * areas[solid, None]
-            x, y = x - sites[owners, :1], y - sites[owners, 1:]
-            for column, terms in enumerate(
-                [masses, masses * x, masses * y, masses * (x * x + y * y)]
-            ):
-                np.add.at(sums[:, column], owners, terms @ WEIGHTS)
-
-    def _mass_on(self, squares: int, triangles: Floats) -> float:
-        self.grid = square_grid(triangles, squares)
-        sums = np.zeros((len(triangles), 4))
-        self.add([whole_triangles(triangles)], np.zeros((len(triangles), 2)), sums)
-        return float(sums[:, 0].sum())
 
 
 def square_grid(triangles: Floats, squares: int) -> Grid:

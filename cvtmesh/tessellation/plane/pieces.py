@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cvtmesh.arrays import NONE, Floats, Ints, Point
+from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
 from cvtmesh.cvt.cells import clip, put
 from cvtmesh.jit import index, inline, kernel, subroutine
 from cvtmesh.tessellation.boxtree import BoxTree
@@ -30,6 +30,12 @@ class Pieces(NamedTuple):
     owners: Ints  # The site of each piece.
     tiles: Ints  # Its square of the grid, as column · rows + row, once it is diced.
 
+    def only(self, chosen: Bools) -> "Pieces":
+        """Some of the pieces, with no square, so that they can be diced anew."""
+        counts, owners = np.diff(self.starts), self.owners[chosen]
+        corners = self.corners[: self.starts[-1]].compress(chosen.repeat(counts), axis=0)
+        return Pieces(corners, np.r_[0, counts[chosen].cumsum()], owners, np.zeros_like(owners))
+
 
 class Grid(NamedTuple):
     """Equal rectangles that divide the box from `low` to `high`."""
@@ -38,12 +44,15 @@ class Grid(NamedTuple):
     high: Floats
     shape: tuple[int, ...]  # Columns and rows.
 
+    def divided(self, parts: int) -> "Grid":
+        return self._replace(shape=tuple(parts * count for count in self.shape))
 
-def cut_cells(diagram: Diagram, region: Region) -> Iterator[Pieces]:
-    """The parts of the cells that are in the domain."""
+
+def cut_cells(diagram: Diagram, region: Region, chosen: Ints) -> Iterator[Pieces]:
+    """The parts in the domain of the cells of some of the diagram's sites."""
     scratch = np.empty((3, GROWTH * len(diagram.mesh.points), 3))
-    given = diagram.mesh, diagram.vertices(), diagram.owners, region, scratch
-    return _batches(_cut_cells, given, len(diagram.owners))
+    given = diagram.mesh, diagram.vertices, diagram.owners, chosen, region, scratch
+    return _batches(_cut_cells, given, len(chosen))
 
 
 def whole_triangles(triangles: Floats) -> Pieces:
@@ -94,17 +103,18 @@ def _cut_cells(
     mesh: Triangulation,
     vertices: Floats,
     owners: Ints,
+    chosen: Ints,
     region: Region,
     scratch: Floats,
     first: int,
     batch: Pieces,
 ) -> tuple[int, int]:
     count = 0
-    for site in range(first, len(owners)):
-        free = batch.corners[batch.starts[count] :]
+    for number in range(first, len(chosen)):
+        site, free = chosen[number], batch.corners[batch.starts[count] :]
         corners, low, high = _trace(mesh, vertices, site, free)
         if corners == FULL:
-            return site, count
+            return number, count
         if is_clear(region.raster, low, high):
             count = _keep(batch, count, corners, owners[site], 0)
             continue
@@ -112,9 +122,9 @@ def _cut_cells(
         cell = _Cell(site, owners[site], corners, low, high)
         after = _cut_cell(mesh, cell, region, scratch, batch, count)
         if after == FULL:
-            return site, count
+            return number, count
         count = after
-    return len(owners), count
+    return len(chosen), count
 
 
 class _Cell(NamedTuple):

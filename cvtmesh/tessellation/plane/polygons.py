@@ -32,7 +32,7 @@ def cell_polygons(geometry: shapely.Geometry, sites: Floats) -> np.ndarray:
     """A polygon or multipolygon for each site, which is empty if the site has no cell."""
     frame = frame_of(geometry)
     diagram = Diagram(frame.inward(sites))
-    vertices = frame.outward(diagram.vertices())
+    vertices = frame.outward(diagram.vertices)
     rings, site = _rings(diagram, _merged(diagram, frame.grain))
     has_ring, ring = np.unique(site, return_inverse=True)
     whole = shapely.polygons(shapely.linearrings(vertices[rings], indices=ring))
@@ -110,7 +110,7 @@ def _merged(diagram: Diagram, grain: float) -> Ints:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    mesh, vertices = diagram.mesh, diagram.vertices()
+    mesh, vertices = diagram.mesh, diagram.vertices
     corners = mesh.points[mesh.triangles]
     sides = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
     radii = np.linalg.norm(vertices - corners[:, 0], axis=1)

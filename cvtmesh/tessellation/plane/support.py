@@ -10,8 +10,10 @@ from cvtmesh.arrays import Floats
 from cvtmesh.errors import InputError
 from cvtmesh.tessellation.density import Density, ImageDensity
 from cvtmesh.tessellation.plane.diagram import Diagram
-from cvtmesh.tessellation.plane.integrals import Function, Pixels, add_uniform, fans, square_grid
+from cvtmesh.tessellation.plane.integrals import Pixels, add_uniform, fans, square_grid
+from cvtmesh.tessellation.plane.interior import measure_interior
 from cvtmesh.tessellation.plane.pieces import Pieces, cut_cells, dice, whole_triangles
+from cvtmesh.tessellation.plane.quadrature import Function
 from cvtmesh.tessellation.plane.region import areas_of, pull_inside, region_of
 from cvtmesh.tessellation.support import Frame, Moments, Support
 
@@ -49,10 +51,16 @@ class PlaneSupport(Support):
             self._diagram = Diagram(sites)
         else:
             self._diagram.move(sites)
-        plain, weighted = self._integrate(cut_cells(self._diagram, self.region), sites)
-        areas = plain[:, 0]
+        plain = np.zeros((len(sites), 4))
+        if self.density is None:
+            rest = measure_interior(self._diagram, self.region.raster, plain)
+        else:
+            rest = np.arange(len(self._diagram.owners))
+        weighted = self._integrate(cut_cells(self._diagram, self.region, rest), sites, plain)
+        areas = plain[:, 0].copy()
         # The mean square distance is ∫|x − s|² ÷ area.
-        weighted[areas * areas * areas <= (SPLINTER * self.frame.grain) ** 2 * plain[:, 3]] = 0
+        splinters = areas * areas * areas <= (SPLINTER * self.frame.grain) ** 2 * plain[:, 3]
+        weighted[np.flatnonzero(splinters)] = 0
         return Moments.of(weighted[:, 0], weighted[:, 1:3], weighted[:, 3], np.sqrt(areas))
 
     def sample(self, count: int, rng: np.random.Generator, power: float = 1.0) -> Floats:
@@ -78,15 +86,14 @@ class PlaneSupport(Support):
         pull_inside(self.region, confined, np.empty(64, np.int64))  # Deeper than any tree.
         return confined
 
-    def _integrate(self, batches: Iterable[Pieces], sites: Floats) -> tuple[Floats, Floats]:
-        """Each site's sums under a density of 1, and under the true one."""
-        plain = np.zeros((len(sites), 4))
+    def _integrate(self, batches: Iterable[Pieces], sites: Floats, plain: Floats) -> Floats:
+        """Add each site's sums under a density of 1 to `plain`, and return the true ones."""
         weighted = plain if self.density is None else np.zeros_like(plain)
         for pieces in batches:
             add_uniform(pieces, sites, plain)
             if self.density is not None:
                 self.density.add([pieces], sites, weighted)
-        return plain, weighted
+        return weighted
 
     @cached_property
     def _tiling(self) -> tuple[Floats, Floats]:
@@ -95,7 +102,8 @@ class PlaneSupport(Support):
         if self.density is None:
             return triangles, np.ones(len(triangles))
         triangles = np.concatenate(list(self._small_triangles()))
-        plain, weighted = self._integrate([whole_triangles(triangles)], triangles[:, 0].copy())
+        plain = np.zeros((len(triangles), 4))
+        weighted = self._integrate([whole_triangles(triangles)], triangles[:, 0].copy(), plain)
         return triangles, weighted[:, 0] / np.where(plain[:, 0] > 0, plain[:, 0], np.inf)
 
     def _small_triangles(self) -> Iterator[Floats]:
