@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cvtmesh.arrays import Bools, Floats, Ints
+from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.quality.topology import Topology, turned
 
 # A wider wedge has room for two triangles of shape 0.98, so it excuses nothing.
 WIDEST = np.radians(100)
 NEAR_BEST = 0.9  # The share of the best possible shape that a forced triangle must reach.
+FANNED = np.radians(35)  # A sharper corner's long sides call for thin triangles beside them.
+WIDENING = 0.2  # A fan's triangles are forced if each spans this share of its turn from the tip.
 
 
 class Corners(NamedTuple):
@@ -34,7 +36,30 @@ def find_corners(topology: Topology, shape: Floats) -> Corners:
         corners.forced[triangles[near_best & well_divided & (best < 0.99)]] = True
         for members in triangles:
             np.minimum.at(corners.angle, members, np.degrees(wedge))
+    for step in (2, 0):
+        _add_fans(topology, shape, corners, spokes[closed], step)
     return corners
+
+
+def _add_fans(topology: Topology, shape: Floats, corners: Corners, tips: Ints, step: int) -> None:
+    """Go round each sharp tip inside the mesh, for as long as isosceles triangles keep widening.
+
+    Step 2 goes anticlockwise, and step 0 clockwise.
+    """
+    wedge = _angles_at(topology, tips)
+    going = (wedge > 0) & (wedge < FANNED) & corners.forced[tips // 3]
+    spokes, turn = tips, wedge / 2
+    while going.any():
+        beyond = topology.twin[turned(spokes, step)]
+        going &= beyond != NONE
+        spokes, wedge, turn = turned(beyond[going], 1 - step // 2), wedge[going], turn[going]
+        apex = _angles_at(topology, spokes)
+        best = _isosceles_shape(apex)
+        going = (apex > np.maximum(WIDENING * turn, wedge / 2)) & (apex < FANNED)
+        going &= shape[spokes // 3] >= NEAR_BEST * best
+        corners.forced[spokes[going] // 3] = True
+        np.minimum.at(corners.angle, spokes[going] // 3, np.degrees(wedge[going]))
+        turn = turn + apex
 
 
 def _angles_at(topology: Topology, spokes: Ints) -> Floats:

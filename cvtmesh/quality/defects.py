@@ -1,4 +1,4 @@
-"""Faults that make a mesh unfit to solve on, however well shaped its triangles are."""
+"""Faults that a mesh can have, however well shaped its triangles are."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -39,6 +39,11 @@ class Defect:
     @property
     def count(self) -> int:
         return len(self.locations)
+
+    @property
+    def serious(self) -> bool:
+        """Whether it makes a mesh unfit. Gmsh leaves an unused point at the centre of each arc."""
+        return self.kind != "unused_points"
 
     def __str__(self) -> str:
         where = "at" if self.count == 1 else "the first at"

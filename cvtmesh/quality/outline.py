@@ -26,15 +26,17 @@ class Contacts(NamedTuple):
 
 
 class Outline:
-    """The outline's edges, with points as complex numbers."""
+    """The outline's edges, with points as complex numbers, turned by `spin`."""
 
     def __init__(self, topology: Topology, faces: dict[str, Ints]) -> None:
         self.topology = topology
         self.ends = topology.ends(topology.outline)
         self.apex = topology.origin[turned(topology.outline, 2)]
         self.face = topology.name_numbers(self.ends, faces)
-        xy = topology.points[self.ends]
-        self.tail, self.head = xy.view(complex)[..., 0].T
+        spots = topology.points[self.ends].view(complex)[..., 0]
+        self.spin = _levelling(spots[:, 1] - spots[:, 0])
+        self.tail, self.head = (spots * self.spin).T
+        xy = np.stack([_as_xy(self.tail), _as_xy(self.head)], axis=1)
         self.length = np.abs(self.head - self.tail)
         self.direction = (self.head - self.tail) / np.where(self.length > 0, self.length, 1)
         self.slack = TOUCHING * self.length + ROUNDING * np.abs(self.tail)
@@ -64,7 +66,7 @@ class Outline:
             falls = (self.tail.imag[edge] > height) * 1 - (self.head.imag[edge] > height)
             passed = falls * self._seen_from(edge, middle[probe]).imag >= -self.slack[probes[probe]]
             np.add.at(winding, probe, falls * passed)
-        return _as_xy(middle[winding > 1])
+        return _as_xy(middle[winding > 1] / self.spin)
 
     def _meeting(self, boxes: np.ndarray) -> Iterator[tuple[Ints, Ints]]:
         for start in range(0, max(len(boxes), 1), BATCH):
@@ -96,7 +98,10 @@ class Outline:
         share = tail.imag[crossing] / (tail.imag - head.imag)[crossing]
         places = self.tail[f[crossing]] * (1 - share) + self.head[f[crossing]] * share
         return Contacts(
-            point[duplicate], self.topology.outline[e[crack]], point[hanging], _as_xy(places)
+            point[duplicate],
+            self.topology.outline[e[crack]],
+            point[hanging],
+            _as_xy(places / self.spin),
         )
 
     def _close_a_loop(self, e: Ints, f: Ints) -> Bools:
@@ -106,6 +111,14 @@ class Outline:
             return follows
         third = np.column_stack([self.ends[e, 1], self.ends[f, 0]])
         return follows & self.topology.are_among(third, self.ends)
+
+
+def _levelling(chords: np.ndarray) -> complex:
+    """The turn that lays most long edges level, so that their boxes and rays meet few others."""
+    squares = chords**2
+    if abs(squares.sum()) <= 0.5 * abs(squares).sum():
+        return 1
+    return complex(np.exp(-0.5j * np.angle(squares.sum())))
 
 
 def _straddles(tail: np.ndarray, head: np.ndarray, slack: Floats) -> Bools:

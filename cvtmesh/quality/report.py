@@ -102,6 +102,11 @@ class Report:
         return self._wedges.forced
 
     @cached_property
+    def score(self) -> Floats:
+        """What `worst` ranks by: the shape, or less where curved edges distort a triangle."""
+        return np.minimum(self.shape, 2 * self.scaled_jacobian)
+
+    @cached_property
     def topology(self) -> Topology:
         return Topology(self.mesh, self._points, self._corners, self._measures.area)
 
@@ -113,7 +118,7 @@ class Report:
     @cached_property
     def verdict(self) -> str:
         """One of "good", "fair", "poor" and "unfit". Forced triangles do not count against it."""
-        if self.defects:
+        if any(defect.serious for defect in self.defects):
             return "unfit"
         free = ~self.forced
         angle = self.min_angle.min(where=free, initial=60) + SLACK
@@ -123,7 +128,7 @@ class Report:
 
     def worst(self, count: int = 10, *, forced: bool | None = None) -> list[Triangle]:
         """The worst triangles, worst first: all, or only those that are or are not forced."""
-        score = self._score
+        score = self.score
         if forced is not None:
             score = np.where(self.forced == forced, score, np.inf)
         count = min(count, int(np.count_nonzero(score < np.inf)))
@@ -141,13 +146,13 @@ class Report:
         max_angle: float | None = None,
         min_shape: float | None = None,
     ) -> list[str]:
-        """A message for each kind of defect, and each limit that is broken; empty for a pass."""
+        """A message for each kind of serious defect, and each broken limit; empty for a pass."""
         limits = [
             ("min_angle", min_angle, -1, "an angle below {:g} degrees", self.min_angle),
             ("max_angle", max_angle, +1, "an angle above {:g} degrees", self.max_angle),
             ("min_shape", min_shape, -1, "a shape below {:g}", self.shape),
         ]
-        messages = [str(defect) for defect in self.defects]
+        messages = [str(defect) for defect in self.defects if defect.serious]
         for name, limit, sign, phrase, values in limits:
             if limit is None:
                 continue
@@ -187,13 +192,8 @@ class Report:
         return Report, (self.mesh,)  # Measuring again is quicker than sending the measures.
 
     @cached_property
-    def _score(self) -> Floats:
-        """The shape, but for triangles that are inverted, or that curved edges distort."""
-        return np.minimum(self.shape, 2 * self.scaled_jacobian)
-
-    @cached_property
     def _wedges(self) -> Corners:
-        return find_corners(self.topology, self._score)
+        return find_corners(self.topology, self.score)
 
     def _centre(self, triangle: int | np.integer) -> Point:
         x, y = self._points[self._corners[triangle]].mean(axis=0).tolist()
@@ -209,7 +209,7 @@ class Report:
         corner = f"a corner of {self._wedges.angle[t]:.3g} deg"
         if self.shape[t] <= 0:
             return "inverted" if self.shape[t] else "flat"
-        if self._score[t] < self.shape[t]:
+        if self.score[t] < self.shape[t]:
             return f"{'folded' if self.scaled_jacobian[t] < 0 else 'distorted'} by a curved edge"
         if self.forced[t]:
             return f"forced by {corner}"

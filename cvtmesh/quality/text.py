@@ -17,6 +17,7 @@ Table = list[list[str]]
 WIDTH = 100
 LISTED = 4  # Regions and triangles, so that the text fits one screen.
 COLUMNS = {"min": "min", "p1": "1%", "p50": "median", "p99": "99%", "max": "max", "mean": "mean"}
+MINOR = "; harmless unless the solver gives every point an unknown"
 VERDICTS = {
     "good": "fit to solve on",
     "fair": "usable, but some triangles could be better",
@@ -28,7 +29,7 @@ VERDICTS = {
 def describe(report: "Report") -> str:
     summary = report.to_dict()
     lines = textwrap.wrap(f"{summary['verdict'].upper()}: {headline(summary)}", WIDTH)
-    lines += [f"  {defect}" for defect in report.defects]
+    lines += [f"  {defect}{'' if defect.serious else MINOR}" for defect in report.defects]
     lines += [line for fact in facts(summary) for line in textwrap.wrap(fact, WIDTH)]
     lines += ["", *_aligned(measure_table(summary))]
     if len(summary["regions"]) > 1:
@@ -62,7 +63,7 @@ def headline(summary: Summary) -> str:
     found = counted(defects, "defect") if defects else "No defects"
     words = f"{VERDICTS[summary['verdict']]}. {found}; angles {angles(summary['angle'])} deg."
     worst = summary["worst"][0]
-    excused = worst["forced"] and worst["min_angle"] < 30 and not defects
+    excused = worst["forced"] and worst["min_angle"] < 30 and summary["verdict"] != "unfit"
     return words + " A sharp corner forces the worst." * excused
 
 

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from specimens import grid, joined, lattice, quadratic, shaken
 
 from cvtmesh import Mesh
+from cvtmesh.quality.outline import Outline
 
 
 def found(points, triangles, **names):
     report = Mesh(np.asarray(points, float), np.asarray(triangles), **names).quality()
     json.dumps(report.to_dict(), allow_nan=False)
-    assert str(report).startswith("UNFIT") == bool(report.defects) == bool(report.failures())
+    unfit = any(defect.kind != "unused_points" for defect in report.defects)
+    assert str(report).startswith("UNFIT") == unfit == bool(report.failures())
     return {
         defect.kind: defect.indices.tolist() if defect.indices.size else defect.count
         for defect in report.defects
@@ -179,3 +181,23 @@ def test_any_connectivity_is_counted_as_by_brute_force(triangles):
     distinct = {tuple(sorted(triangle)) for triangle in triangles}
     assert len(defects.get("duplicate_triangles", [])) == len(triangles) - len(distinct)
     assert defects.get("unused_points", []) == sorted(set(range(9)).difference(*triangles))
+
+
+def test_an_unused_point_is_listed_but_fails_nothing():
+    points, triangles = grid()
+    report = Mesh(np.vstack([points, [9, 9]]), triangles).quality()
+    assert report.verdict == "good" and "1 unused point" in str(report)
+    assert not report.failures(min_angle=30)
+
+
+def test_long_diagonal_edges_side_by_side():
+    def blades(count, *more):
+        blade = np.array([(0, 0), (0.005, 0), (10, 10)])
+        points = np.vstack([*(blade + np.array([0.01 * i, 0]) for i in range(count)), *more])
+        return Mesh(points, np.arange(len(points)).reshape(-1, 3)).quality()
+
+    outline = Outline(blades(1000).topology, {})
+    assert outline.tree.query(outline.boxes).shape[1] < 30 * len(outline.boxes)
+    assert not blades(1000).defects
+    (overlap,) = blades(50, [(1.001, 1), (1.002, 1), (1.003, 1.001)]).defects
+    assert overlap.kind == "overlaps" and overlap.locations == pytest.approx(1, abs=0.01)

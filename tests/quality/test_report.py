@@ -46,6 +46,15 @@ def test_interfaces_and_named_lines_make_corners_too():
     assert fan(*spokes, boundaries={"line": np.array([[2, 0]])}).forced[0]
 
 
+def test_a_sharp_inner_corner_forces_a_fan_that_widens():
+    lines = {"lines": np.array([[0, 4], [0, 5]])}
+    widening = fan(-56, -28, -10, 0, 5, 15, 33, 61, 121, boundaries=lines)
+    assert widening.forced.tolist() == [True] * 7 + [False]
+    assert widening.verdict == "good"
+    assert widening.worst(2)[1].cause == "forced by a corner of 5 deg"
+    assert fan(*range(-15, 100, 5), boundaries=lines).verdict == "poor"
+
+
 def test_the_worst_triangles_are_listed_in_order_with_their_places():
     mesh = two_materials()
     report = mesh.quality()
