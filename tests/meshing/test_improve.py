@@ -7,8 +7,10 @@ import pytest
 import shapely
 from scipy.spatial import Delaunay
 from shapely import LineString, Point, box
+from specimens import grid, joined, quadratic
 
 import cvtmesh as cm
+from cvtmesh.sides import side_nodes
 
 
 def rough(count=12, seed=0):
@@ -136,3 +138,90 @@ def test_a_tangled_mesh_is_refused():
     old.triangles[40] = old.triangles[40, ::-1]
     with pytest.raises(cm.CvtmeshError, match="inverted triangle"):
         cm.improve(old)
+
+
+def test_a_square_grid_is_shaken_out_of_its_right_angles():
+    points, triangles = grid(16, 16)
+    old = cm.Mesh(points.astype(np.float32), triangles.astype(np.uint32))
+    names = {"boundary": oracles.rim_of(cm.Mesh(points, triangles))}
+    new = cm.improve(replace(old, regions={"all": np.arange(len(triangles))}, boundaries=names))
+    oracles.assert_conforming(new)
+    assert oracles.shapes_of(new).mean() > 0.975 and oracles.angles_of(new).min() >= 40
+    assert new.sizes is None
+
+
+def test_a_lone_free_point_goes_all_the_way():
+    points = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0.2, 0.1)])
+    old = cm.Mesh(points, np.array([(0, 1, 4), (1, 2, 4), (2, 3, 4), (3, 0, 4)]))
+    assert cm.improve(old, freeze_connectivity=True).points[4] == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize("frozen", ["freeze_boundary", "freeze_connectivity"])
+def test_a_sharp_corner_excuses_no_loss_elsewhere(frozen):
+    triangle = pytest.importorskip("triangle")
+    wedge = {"vertices": [(0, 0), (1, 0), (1, 0.05)], "segments": [(0, 1), (1, 2), (2, 0)]}
+    made = triangle.triangulate(wedge, "pq30a.0005")
+    old = cm.Mesh(made["vertices"], made["triangles"])
+    before, after = old.quality(), cm.improve(old, **{frozen: True}).quality()
+    assert after.shape.mean() > before.shape.mean()
+    assert after.shape[~after.forced].min() >= before.shape[~before.forced].min() * (1 - 1e-9)
+
+
+@pytest.mark.parametrize("table", [lambda v: v, lambda v: np.c_[v, 0 * v], lambda v: v.astype(str)])
+def test_materials_in_cell_data_keep_their_borders(table):
+    old = rough()
+    moduli = np.where(old.points[old.triangles].mean(1)[:, 1] > 0.5, 2.1e11, 0.7e11)
+    new = cm.improve(cm.Mesh(old.points, old.triangles, cell_data={"E": table(moduli)}))
+    carried = new.cell_data["E"].reshape(len(new.triangles), -1)[:, 0].astype(float)
+    assert oracles.areas_of(new) @ carried == pytest.approx(oracles.areas_of(old) @ moduli)
+
+
+def test_data_of_the_boundary_stays_on_the_boundary():
+    old = rough()
+    rim = np.isin(old.points, [0, 1]).any(1)
+    data = {"marker": rim.astype(int), "load": np.where(rim, old.points.sum(1), np.nan)}
+    new = cm.improve(cm.Mesh(old.points, old.triangles, point_data=data))
+    rim = np.isin(new.points, [0, 1]).any(1)
+    assert np.array_equal(new.point_data["marker"], rim)
+    assert new.point_data["load"][rim] == pytest.approx(new.points[rim].sum(1))
+
+
+def test_order_two_with_spare_points_at_a_map_offset():
+    hole = cm.Circle((5e5 + 1, 5e6 + 1), 0.4)
+    made = cm.generate(box(5e5, 5e6, 5e5 + 3, 5e6 + 2) - hole, 0.25, order=2, polish=False)
+    points = np.vstack([made.points, (5e5 + 1, 5e6 + 1), (5e5, 5e6 - 1)])
+    named = {"centre": np.array([len(made.points)]), "probe": made.triangles[70, 4:5]}
+    old = cm.Mesh(points, made.triangles, named_points=named, point_data={"y": points[:, 1]})
+    new = cm.improve(old)
+    assert new.convergence.converged
+    assert new.point_data["y"] == pytest.approx(new.points[:, 1], abs=1e-7, rel=0)
+    for name, nodes in named.items():
+        assert np.array_equal(new.points[new.named_points[name]], points[nodes])
+    (unused,) = new.quality().defects
+    assert np.array_equal(unused.indices, new.named_points["centre"])
+
+
+def test_quarter_points_stay_at_the_quarter():
+    old = rough()
+    points, triangles = quadratic(old.points, old.triangles)
+    tip = old.named_points["probe"][0]
+    spokes = side_nodes(triangles, np.flatnonzero(triangles[:, :3] == tip))
+    points[spokes[:, 2]] = 0.74 * points[tip] + 0.26 * points[spokes[:, 1]]
+    new = cm.improve(cm.Mesh(points, triangles))
+    assert np.isin(points[spokes] @ (1, 1j), new.points @ (1, 1j)).all()
+    assert not new.quality().defects
+
+
+@pytest.mark.parametrize("gap", [0, 1e-10])
+def test_the_faces_of_an_unnamed_crack_still_match(gap):
+    old = cm.Mesh(*joined(grid(12, 3), grid(2, 3, origin=(1 + gap, 0))))
+    new = cm.improve(old)
+    assert np.count_nonzero(abs(new.points[:, 0] - 1) < 1e-9) == 8
+    assert [defect.kind for defect in new.quality().defects] == ["duplicate_points"]
+
+
+def test_bad_arguments_are_refused():
+    with pytest.raises(cm.InputError, match="seed"):
+        cm.improve(rough(), seed=None)
+    with pytest.raises(cm.InputError, match="'u' across"):
+        cm.improve(replace(rough(), point_data={"u": np.zeros(3)}))
