@@ -42,6 +42,7 @@ class Contents:
     periodic: dict[tuple[Key, Key], Ints] = field(default_factory=dict)
     point_data: Data = field(default_factory=dict)
     cell_data: Data = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # What the user must be warned of.
 
     @classmethod
     def of(cls, mesh: meshio.Mesh) -> Self:

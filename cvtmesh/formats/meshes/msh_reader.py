@@ -139,8 +139,9 @@ def _assemble(sections: dict[str, list[bytes]], version: float, binary: bool) ->
                 parts[dimension, abs(number)].append(members[rows])
     contents.groups = {key: np.concatenate(runs) for key, runs in parts.items()}
     contents.point_data = _views(sections["NodeData"], binary, serials)
-    for body in sections["Periodic"]:
-        contents.periodic = _periodic(body, old, binary, physicals, node_at)
+    for body in sections["Periodic"][:1]:
+        is_old = old or b"Affine" in body  # Gmsh copies a section that it ignored, as it stood.
+        contents.periodic = _periodic(body, is_old, binary, physicals, node_at)
     return contents
 
 

@@ -24,12 +24,11 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     path = as_path(path)
     kind = FORMATS.get(path.suffix.lower())
     reader = import_module(f"{__package__}.{kind.module if kind else 'general'}")
-    notes: list[str] = []
     try:
         if not path.is_file():
             raise InputError("there is no such file")
         with np.errstate(all="ignore"):
-            fields = _fields(reader.read(path), notes)
+            fields = _fields(found := reader.read(path))
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from error
     except CvtmeshError:
@@ -40,18 +39,18 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
         reason = " ".join(f"{type(error).__name__} {error}".split())[:200]
         damage = f"it is damaged, or not a {path.suffix} mesh ({reason})"
         raise InputError(f"cannot read {path}: {damage}") from error
-    for note in notes:
+    for note in found.notes:
         warnings.warn(f"{path.name}: {note}", CvtmeshWarning, stacklevel=3)
     return fields
 
 
-def _fields(found: Contents, notes: list[str]) -> dict[str, Any]:
+def _fields(found: Contents) -> dict[str, Any]:
     if not len(found.triangles):
         raise InputError("it has no triangles")
     if found.triangles.shape[1] not in (3, 6):
         raise InputError("its triangles have neither 3 nor 6 nodes")
     triangles = _indices(found.triangles, len(found.points))
-    points = _in_plane(np.array(found.points, dtype=np.float64), triangles, notes)
+    points = _in_plane(np.array(found.points, dtype=np.float64), triangles, found.notes)
     triangles = _anticlockwise(points, triangles)
     groups = {
         key: _indices(members, len(triangles if key[0] == TRIANGLE else points))
@@ -61,21 +60,17 @@ def _fields(found: Contents, notes: list[str]) -> dict[str, Any]:
     regions = (members for key, members in groups.items() if key[0] == TRIANGLE)
     if len(rest := in_no_region(regions, len(triangles))):
         groups[TRIANGLE, ""] = rest
-    names = _name(groups, found.names, notes)
+    names = _name(groups, found.names, found.notes)
     parts = {d: {names[key]: groups[key] for key in names if key[0] == d} for d in _KINDS}
     numbers = {key: key[1] for key in names if isinstance(key[1], int)} | found.numbers
     boundaries = _as_sides(triangles, parts[EDGE])
-    periodic = {
-        (names[a], names[b]): _with_middles(pairs, boundaries[names[a]], triangles)
-        for (a, b), pairs in found.periodic.items()
-    }
     return {
         "points": points,
         "triangles": triangles,
         "regions": {name: np.unique(members) for name, members in parts[TRIANGLE].items()},
         "boundaries": boundaries,
         "named_points": parts[POINT],
-        "periodic": periodic,
+        "periodic": _periodic(found, names, boundaries, triangles),
         "point_data": _arrays(found.point_data, len(points)),
         "cell_data": _arrays(found.cell_data, len(triangles)),
         "numbers": {names[key]: n for key, n in numbers.items() if key in names and 0 < n < 2**31},
@@ -153,6 +148,23 @@ def _as_sides(triangles: Ints, boundaries: dict[str, Ints]) -> dict[str, Ints]:
         raise InputError("it has an edge that is no side of a triangle")
     stops = np.cumsum([len(edges) for edges in boundaries.values()])
     return dict(zip(boundaries, np.split(result, stops[:-1]), strict=True))
+
+
+def _periodic(
+    found: Contents, names: dict[Key, str], boundaries: dict[str, Ints], triangles: Ints
+) -> dict[tuple[str, str], Ints]:
+    """The pairs that lie on their boundaries. Gmsh can renumber the nodes and leave stale pairs."""
+    periodic = {}
+    for (a, b), pairs in found.periodic.items():
+        source, image = boundaries[names[a]], boundaries[names[b]]
+        if len(pairs) and np.isin(pairs[:, 0], source).all() and np.isin(pairs[:, 1], image).all():
+            periodic[names[a], names[b]] = _with_middles(pairs, source, triangles)
+        else:
+            found.notes.append(
+                f"the periodic pairs of {names[a]!r} and {names[b]!r} are stale, so are dropped; "
+                "Gmsh keeps those of MSH 2 only with Mesh.IgnorePeriodicity = 0"
+            )
+    return periodic
 
 
 def _with_middles(pairs: Ints, source: Ints, triangles: Ints) -> Ints:

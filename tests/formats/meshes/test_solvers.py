@@ -145,6 +145,19 @@ def test_gmsh_s_own_files_are_read(gmsh, version, binary, order):
     assert len(images) == order * len(mesh.boundaries["left"]) + 1
 
 
+@pytest.mark.parametrize("version", [2.2, 4.1])
+def test_periodic_pairs_that_gmsh_only_copied_are_dropped(gmsh, version):
+    periodic_plate().write("a.msh")
+    gmsh.open("a.msh")
+    gmsh.model.mesh.refine()
+    gmsh.model.mesh.renumberNodes()
+    gmsh.option.setNumber("Mesh.MshFileVersion", version)
+    gmsh.write("b.msh")
+    with pytest.warns(cm.CvtmeshWarning, match="IgnorePeriodicity"):
+        mesh = cm.read_mesh("b.msh")
+    assert (len(mesh.triangles), mesh.periodic) == (256, {})
+
+
 def test_gmsh_s_version_4_0_is_read(gmsh):
     plate().write("a.msh")
     gmsh.open("a.msh")
