@@ -6,15 +6,15 @@ outside every group, and on all of 4.2; and it takes data arrays by position rat
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import meshio
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from cvtmesh.arrays import Floats, Ints
+from cvtmesh.arrays import NONE, Floats, Ints
 from cvtmesh.errors import InputError
 from cvtmesh.formats.meshes import general
 from cvtmesh.formats.meshes.catalogue import EDGE, TRIANGLE
@@ -28,11 +28,11 @@ from cvtmesh.formats.meshes.contents import (
 )
 from cvtmesh.formats.meshes.names import unused_name
 from cvtmesh.formats.meshes.tagged import CELL_TYPES, Data
+from cvtmesh.sides import find_sides, reverse, side_nodes
 
 INT, SIZE, REAL = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.float64)
 _SHAPES = {meshio.gmsh.meshio_to_gmsh_type[name]: shape for shape, name in CELL_TYPES.items()}
 
-Lookup = Callable[[ArrayLike], Ints]
 Groups = dict[tuple[int, int], list[int]]  # An entity's dimension and tag, to its physical groups.
 
 
@@ -136,12 +136,14 @@ def _assemble(sections: dict[str, list[bytes]], version: float, binary: bool) ->
                 physicals[dimension, entity].append(number)
         for entity, rows in ({} if old else group_by(cells.entities)).items():
             for number in physicals[dimension, entity]:
-                parts[dimension, abs(number)].append(members[rows])
+                parts[dimension, number].append(members[rows])
     contents.groups = {key: np.concatenate(runs) for key, runs in parts.items()}
     contents.point_data = _views(sections["NodeData"], binary, serials)
     for body in sections["Periodic"][:1]:
-        is_old = old or b"Affine" in body  # Gmsh copies a section that it ignored, as it stood.
-        contents.periodic = _periodic(body, is_old, binary, physicals, node_at)
+        for curves, pairs in _links(body, old, binary):
+            saved = pairs[np.isin(pairs, serials).all(axis=1)]  # Gmsh lists unsaved curves too.
+            if len(saved) and len(contents.triangles):
+                _add_pairs(contents, curves, node_at(saved), physicals)
     return contents
 
 
@@ -218,7 +220,7 @@ def _entities(numbers: _Numbers, version: float) -> Groups:
         for _ in range(count):
             [entity] = numbers.few(INT, 1)
             numbers.take(REAL, 6 if dimension else 3)  # Its box.
-            physicals[dimension, entity] = numbers.counted(INT).tolist()
+            physicals[dimension, entity] = abs(numbers.counted(INT)).tolist()  # A sign turns it.
             if dimension:
                 numbers.counted(INT)  # What bounds it.
             if dimension and version == 4.2:
@@ -237,21 +239,33 @@ def _originals(cells: _Elements) -> Ints:
     return np.where(cells.physicals[original] == cells.physicals, rows, original)
 
 
-def _periodic(
-    body: bytes, old: bool, binary: bool, physicals: Groups, node_at: Lookup
-) -> dict[tuple[Key, Key], Ints]:
-    """Matching nodes by pair of groups, each of which may have several curves."""
+def _links(body: bytes, old: bool, binary: bool) -> Iterator[tuple[tuple[int, int], Ints]]:
+    """Each periodic curve after its source, and the tags of their matching nodes."""
+    old = old or b"Affine" in body  # Gmsh copies a section that it ignored, as it stood.
     numbers = _Numbers(re.sub(rb"Affine.*", b"", body) if old else body, binary and not old)
-    parts: dict[tuple[Key, Key], list[Ints]] = defaultdict(list)
     for _ in range(numbers.few(SIZE, 1)[0]):
         dimension, image, source = numbers.few(INT, 3)
         if not old:
             numbers.counted(REAL)  # The affine map.
         pairs = numbers.counted(SIZE, 2).reshape(-1, 2)[:, ::-1]
-        if dimension == EDGE and physicals[EDGE, source] and physicals[EDGE, image]:
-            key = (EDGE, physicals[EDGE, source][0]), (EDGE, physicals[EDGE, image][0])
-            parts[key].append(node_at(pairs))
-    return {key: _distinct(np.concatenate(runs)) for key, runs in parts.items()}
+        if dimension == EDGE:
+            yield (source, image), pairs
+
+
+def _add_pairs(contents: Contents, curves: tuple[int, int], pairs: Ints, physicals: Groups) -> None:
+    """File the pairs under their curves' groups. A curve in no group becomes a boundary."""
+    keys: list[Key] = []
+    for curve, nodes in zip(curves, pairs.T, strict=True):
+        keys.append((EDGE, next(iter(physicals[EDGE, curve]), f"curve_{curve}")))
+        if not physicals[EDGE, curve]:
+            contents.groups[keys[-1]] = _outline_through(contents.triangles, nodes)
+    earlier = contents.periodic.get((keys[0], keys[1]), pairs[:0])
+    contents.periodic[keys[0], keys[1]] = _distinct(np.concatenate([earlier, pairs]))
+
+
+def _outline_through(triangles: Ints, nodes: Ints) -> Ints:
+    edges = side_nodes(triangles, np.flatnonzero(np.isin(triangles[:, :3], nodes)))
+    return edges[np.isin(edges[:, 1], nodes) & (find_sides(triangles, reverse(edges)) == NONE)]
 
 
 def _distinct(rows: Ints) -> Ints:

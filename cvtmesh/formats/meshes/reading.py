@@ -156,8 +156,11 @@ def _periodic(
     """The pairs that lie on their boundaries. Gmsh can renumber the nodes and leave stale pairs."""
     periodic = {}
     for (a, b), pairs in found.periodic.items():
+        if a not in names or b not in names:
+            found.notes.append("periodic pairs that are on no boundary are dropped")
+            continue
         source, image = boundaries[names[a]], boundaries[names[b]]
-        if len(pairs) and np.isin(pairs[:, 0], source).all() and np.isin(pairs[:, 1], image).all():
+        if np.isin(pairs[:, 0], source).all() and np.isin(pairs[:, 1], image).all():
             periodic[names[a], names[b]] = _with_middles(pairs, source, triangles)
         else:
             found.notes.append(

@@ -158,6 +158,25 @@ def test_periodic_pairs_that_gmsh_only_copied_are_dropped(gmsh, version):
     assert (len(mesh.triangles), mesh.periodic) == (256, {})
 
 
+@ORDERS
+@pytest.mark.parametrize(("surfaces", "version"), [([], 2.2), ([], 4.1), ([1], 4.1)])
+def test_periodic_curves_in_no_group_become_boundaries(gmsh, surfaces, version, order):
+    gmsh.model.occ.addRectangle(0, 0, 0, 2, 1)
+    gmsh.model.occ.synchronize()
+    gmsh.model.mesh.setPeriodic(1, [2], [4], (np.eye(4) + 2 * np.eye(4, k=3)).ravel())
+    for surface in surfaces:  # Then Gmsh saves no edges, and in 2.2 no pairs either.
+        gmsh.model.addPhysicalGroup(2, [surface])
+    gmsh.model.mesh.generate(2)
+    gmsh.model.mesh.setOrder(order)
+    gmsh.option.setNumber("Mesh.MshFileVersion", version)
+    gmsh.write("a.msh")
+    mesh = cm.read_mesh("a.msh")
+    sources, images = mesh.points[mesh.periodic["curve_4", "curve_2"].T]
+    assert np.allclose(images - sources, [2, 0])
+    assert len(sources) == (mesh.points[:, 0] == 0).sum()
+    assert [length(mesh.points[e]) for e in mesh.boundaries.values()] == pytest.approx([1, 1])
+
+
 def test_gmsh_s_version_4_0_is_read(gmsh):
     plate().write("a.msh")
     gmsh.open("a.msh")
