@@ -3,12 +3,15 @@
 The cell is the ring of circumcentres around the site. Walls at the site cut it into sectors.
 """
 
+import math
+
 import numpy as np
 
 from cvtmesh.arrays import NONE, Floats, Point
 from cvtmesh.cvt.cells import clip, moments, put
+from cvtmesh.cvt.field import SizeField, size_at
 from cvtmesh.cvt.labelled import Labelled, ring_start
-from cvtmesh.jit import inline, subroutine
+from cvtmesh.jit import index, inline, subroutine
 from cvtmesh.triangulation.halfedges import (
     Triangulation,
     apex,
@@ -23,6 +26,7 @@ from cvtmesh.triangulation.halfedges import (
 )
 from cvtmesh.triangulation.planar import circumcentre, cross, dot, minus, row, shifted
 
+_KINK = 0.002  # Sizes that miss their plane by this share of themselves are not on one.
 _MOST_CORNERS = 256  # Only a pinned site can have more, and nothing depends on its centroid.
 
 
@@ -32,7 +36,9 @@ def cell_scratch() -> Floats:
 
 
 @inline
-def weigh(state: Labelled, site: int, scratch: Floats) -> tuple[float, float, float, float, bool]:
+def weigh(
+    state: Labelled, field: SizeField, site: int, scratch: Floats
+) -> tuple[float, float, float, float, bool]:
     """The `moments` of a site's cell, and whether any of its triangles is obtuse."""
     mesh, size = state.mesh, state.sites.size[site]
     cell, spare, spokes = scratch[0], scratch[1], scratch[2]
@@ -45,13 +51,17 @@ def weigh(state: Labelled, site: int, scratch: Floats) -> tuple[float, float, fl
         if mesh.wall[spoke] != NONE:
             _close_sector(count, cell, spokes)
             count, sides = count + 3, count + 1
-        slope = _size_slope(cell, count, spokes, sides)
+        slope, misfit = _size_slope(cell, count, spokes, sides)
         for corner in range(count):
             cell[corner, 2] = size + dot(slope, row(cell, corner))
         if state.sites.chain[site] >= 0:
             count = _make_convex(row(spokes, 0), row(spokes, sides - 1), cell, count, spare)
         if obtuse:
             count = _clip_at_walls(mesh, spoke, last, cell, count, spare)
+        if field.detailed and misfit > (_KINK * size) ** 2:
+            count = _follow_field(
+                state, field, site, cell, count, math.sqrt(misfit) / (_KINK * size) - 1
+            )
         sector = moments(cell, count, size)
         mass, x, y, energy = mass + sector[0], x + sector[1], y + sector[2], energy + sector[3]
         any_obtuse |= obtuse
@@ -93,21 +103,45 @@ def _close_sector(count: int, cell: Floats, spokes: Floats) -> None:
 
 
 @inline
-def _size_slope(cell: Floats, count: int, spokes: Floats, sides: int) -> Point:
-    """The gradient of the plane that best fits the sizes at a site's neighbours.
+def _size_slope(cell: Floats, count: int, spokes: Floats, sides: int) -> tuple[Point, float]:
+    """The gradient of the plane that best fits the sizes at a site's neighbours, and its mean
+    square error.
 
     Each counts by the side that it shares with the cell. That side vanishes as their edge flips, so
     the centroid never jumps, and no site is tossed between two triangulations.
     """
-    xx = xy = yy = xh = yh = 0.0
+    xx = xy = yy = xh = yh = hh = total = 0.0
     behind = row(cell, count - 1)
     for side in range(sides):
         dx, dy, rise = spokes[side, 0], spokes[side, 1], spokes[side, 2]
         weight = abs(cross((dx, dy), minus(row(cell, side), behind)))
         x, y, behind = weight * dx, weight * dy, row(cell, side)
         xx, xy, yy, xh, yh = xx + x * dx, xy + x * dy, yy + y * dy, xh + x * rise, yh + y * rise
+        hh, total = hh + weight * rise * rise, total + weight
     scale = 1 / (xx * yy - xy * xy + 1e-9 * (xx + yy) ** 2 + 1e-300)
-    return (yy * xh - xy * yh) * scale, (xx * yh - xy * xh) * scale
+    slope = (yy * xh - xy * yh) * scale, (xx * yh - xy * xh) * scale
+    return slope, (hh - dot(slope, (xh, yh))) / total
+
+
+@subroutine
+def _follow_field(
+    state: Labelled, field: SizeField, site: int, cell: Floats, count: int, share: float
+) -> int:
+    """Halve each side, and bring the corners' sizes from the plane toward the field's own."""
+    if count > _MOST_CORNERS:
+        return count
+    for corner in range(count - 1, -1, -1):
+        for column in range(3):
+            cell[2 * corner, column] = cell[corner, column]
+    for middle in range(1, 2 * count, 2):
+        for column in range(3):
+            after = cell[(middle + 1) % (2 * count), column]
+            cell[middle, column] = (cell[middle - 1, column] + after) / 2
+    centre, hint = row(state.mesh.points, site), index(state.sites.hint[site])
+    for corner in range(2 * count):
+        size, hint = size_at(field, hint, shifted(centre, row(cell, corner), 1.0))
+        cell[corner, 2] += min(share, 1.0) * (size - cell[corner, 2])
+    return 2 * count
 
 
 @inline

@@ -16,6 +16,7 @@ class SizeField(NamedTuple):
 
     background: Triangulation
     sizes: Floats
+    detailed: bool = False  # Whether it has kinks that cells must see as they are.
 
 
 @inline

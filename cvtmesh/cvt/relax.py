@@ -10,7 +10,15 @@ from cvtmesh.arrays import NONE, Bools, Floats, Point
 from cvtmesh.convergence import Convergence
 from cvtmesh.cvt.bounded import cell_scratch, weigh
 from cvtmesh.cvt.field import SizeField, resize
-from cvtmesh.cvt.labelled import PINNED, Labelled, destination, permitted, put_site, ring_start
+from cvtmesh.cvt.labelled import (
+    FREE,
+    PINNED,
+    Labelled,
+    destination,
+    permitted,
+    put_site,
+    ring_start,
+)
 from cvtmesh.jit import inline, kernel, subroutine
 from cvtmesh.triangulation.edits import flip, should_flip
 from cvtmesh.triangulation.halfedges import (
@@ -21,15 +29,18 @@ from cvtmesh.triangulation.halfedges import (
     head,
     next_spoke,
     opposite,
+    preceding,
     tail,
     triangle_of,
 )
-from cvtmesh.triangulation.planar import dot, shifted, twice_area
+from cvtmesh.triangulation.planar import dot, minus, row, shifted, twice_area
 
-TOLERANCE = 0.004  # Of the local size. The promise is 0.5%, with room for another quadrature.
+# Of the local size. The promise is 0.5%, and the user's own sizes are known less exactly.
+TOLERANCE, DETAILED_TOLERANCE = 0.004, 0.003
 MAX_ROUNDS = 2000
 OVER_RELAXATION = 1.8
 LONGEST_STEP = 0.15  # Of the local size.
+_LONGEST_WALL = 1.6  # In local sizes.
 _FADING = 300  # Rounds. Over-relaxation fades, so that no site can circle its centroid for ever.
 _CHUNK = 2_000_000  # Sites between two chances to see Ctrl-C.
 
@@ -41,6 +52,7 @@ class Ledger(NamedTuple):
     residual: Floats
     energy: Floats
     scratch: Floats
+    tolerance: float
 
 
 def relax(
@@ -48,7 +60,10 @@ def relax(
 ) -> Convergence:
     """Move each site toward its cell's centroid, as far as it may, until none has far to go."""
     count = len(state.mesh.sites)
-    ledger = Ledger(np.ones(count, bool), np.zeros(count), np.zeros(count), cell_scratch())
+    tolerance = DETAILED_TOLERANCE if field.detailed else TOLERANCE
+    ledger = Ledger(
+        np.ones(count, bool), np.zeros(count), np.zeros(count), cell_scratch(), tolerance
+    )
     residuals, energies, energy = [], [], 0.0
     for number in range(1, MAX_ROUNDS + 1):
         stride = 1 + (OVER_RELAXATION - 1) * 0.5 ** ((number / _FADING) ** 2)
@@ -66,7 +81,7 @@ def relax(
             progress(max(1 - math.log(changes) / math.log(count + 1), 0.0))
     residual = residuals[-1] = float(ledger.residual.max())
     history = np.array(residuals), np.array(energies)
-    return Convergence(residual <= TOLERANCE, len(residuals), residual, *history)
+    return Convergence(residual <= ledger.tolerance, len(residuals), residual, *history)
 
 
 @kernel
@@ -82,7 +97,7 @@ def _sweep(
         if not ledger.awake[site]:
             continue
         while True:
-            mass, x, y, energy, obtuse = weigh(state, site, ledger.scratch)
+            mass, x, y, energy, obtuse = weigh(state, field, site, ledger.scratch)
             # Only beside an obtuse triangle can an edge fail to be Delaunay.
             if not (obtuse and _flip_one(state.mesh, ledger.awake, site)):
                 break
@@ -92,13 +107,33 @@ def _sweep(
         if state.sites.chain[site] == PINNED or not mass > 0:
             continue
         arrow = permitted(state, site, (x / mass, y / mass))
+        if state.sites.chain[site] != FREE:
+            arrow = _tethered(state, site, arrow)
         residual = math.sqrt(dot(arrow, arrow)) / state.sites.size[site]
         ledger.residual[site], longest = residual, max(longest, residual)
         step = shifted((0.0, 0.0), arrow, min(stride, LONGEST_STEP / residual))
-        if residual > TOLERANCE and stride > 0 and _advance(state, ledger.awake, site, step):
+        if residual > ledger.tolerance and stride > 0 and _advance(state, ledger.awake, site, step):
             resize(state, field, site)
             changes += 1
     return changes, gained, longest
+
+
+@subroutine
+def _tethered(state: Labelled, site: int, arrow: Point) -> Point:
+    """As much of a slide as leaves the wall behind it short.
+
+    In a narrow neck the sliding sites would flee, and free sites would cling to the wall instead.
+    """
+    mesh, size, share = state.mesh, state.sites.size, 1.0
+    spoke = first = first_spoke(mesh, site)
+    while spoke != NONE:
+        for edge, end in ((spoke, head(mesh, spoke)), (preceding(spoke), apex(mesh, spoke))):
+            reach = minus(row(mesh.points, end), row(mesh.points, site))
+            if mesh.wall[edge] != NONE and dot(reach, arrow) < 0:
+                slack = _LONGEST_WALL * (size[site] + size[end]) / 2 - math.sqrt(dot(reach, reach))
+                share = min(share, max(slack, 0.0) / math.sqrt(dot(arrow, arrow)))
+        spoke = next_spoke(mesh, spoke, first)
+    return shifted((0.0, 0.0), arrow, share)
 
 
 @subroutine

@@ -13,12 +13,13 @@ from cvtmesh.errors import InputError
 from cvtmesh.geometry.domain import as_domain
 from cvtmesh.geometry.sizing import SizeFunction, positive, wanted_size
 from cvtmesh.mesh import Mesh
+from cvtmesh.meshing.asked import Request
 from cvtmesh.meshing.finish import finish
 from cvtmesh.meshing.plan import Plan
 from cvtmesh.meshing.polish import polished
 from cvtmesh.meshing.prescribe import size_field
 from cvtmesh.meshing.sampling import sample
-from cvtmesh.meshing.sizes import Background, Request
+from cvtmesh.meshing.sizes import Background
 
 DEFAULT_TRIANGLES = 4000
 MAX_TRIANGLES = 20_000_000

@@ -52,6 +52,12 @@ class Cones(NamedTuple):
         cones.spread(mesh, known + sizes.argsort(kind="stable"))
         return cones
 
+    def lower(self, mesh: Triangulation, sites: Ints, sizes: Floats) -> None:
+        """Make these sites the tips of cones of their own."""
+        self.size[sites] = self.source[sites, 2] = sizes
+        self.source[sites, :2] = mesh.sites[sites]
+        self.spread(mesh, sites)
+
     def spread(self, mesh: Triangulation, changed: Ints) -> None:
         queue = np.empty(len(self.size) + 1, np.int64)
         queue[: len(changed)] = changed
@@ -95,14 +101,18 @@ def _spread(mesh: Triangulation, cones: Cones, queue: Ints, length: int, queued:
 
 
 @kernel
-def plant(mesh: Triangulation, cones: Cones, seeds: Floats, hints: Ints, changed: Bools) -> None:
-    """Offer each seed (x, y, size) to the corners of the triangle that holds it."""
+def plant(mesh: Triangulation, cones: Cones, seeds: Floats, hints: Ints, least: Floats) -> None:
+    """Offer each seed (x, y, size) to the corners of the triangle that holds it.
+
+    `least` gets the smallest seed that each site was offered.
+    """
     for seed in range(len(seeds)):
         start = index(hints[seed] if hints[seed] != NONE else hints[seed - 1] if seed else 0)
         triangle = hints[seed] = walk(mesh, start, row(seeds, seed), False)[0]
         for edge in range(3 * triangle, 3 * triangle + 3):
             site = tail(mesh, edge)
-            changed[site] |= _offer(mesh, cones, site, row(seeds, seed), seeds[seed, 2])
+            least[site] = min(least[site], seeds[seed, 2])
+            _offer(mesh, cones, site, row(seeds, seed), seeds[seed, 2])
 
 
 @subroutine

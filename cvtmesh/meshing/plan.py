@@ -82,12 +82,16 @@ class Plan:
         swept[start[1:-1] - 1] = 0
         return float(np.add.reduceat(swept, start[:-1])[self.graph.sides[:, 1] < 0].sum() / 2)
 
-    @property
-    def inner_knots(self) -> tuple[Ints, Floats]:
-        """The stops at which curved chains bend."""
-        start, knots, _ = self.chains
-        inner = np.flatnonzero((knots[:, 2] > 0) & (knots[:, 2] < 1))
-        return start.searchsorted(inner) - 1, knots[inner, 2]
+    @cached_property
+    def bends(self) -> Ints:
+        """The knots inside curved chains."""
+        along = self.chains.knots[:, 2]
+        return np.flatnonzero((along > 0) & (along < 1))
+
+    @cached_property
+    def resolution(self) -> float:
+        """The least size that both these and the user's coordinates can hold."""
+        return max(1e-11, 100 * math.ulp(abs(self.centre).max()) / self.scale)
 
     def parameters(self, chain: int, along: Floats) -> Floats:
         start, knots, _ = self.chains
@@ -144,7 +148,7 @@ class Plan:
             location = self.to_user(chords[one[clash.argmax()]].mean(0))
             raise GeometryError(
                 f"the edges along a curve would cross other edges near {place(location)}; "
-                "give the curve more edges there",
+                "move the two apart or make them meet, or raise any `divisions` of the curve",
                 location,
             )
 

@@ -11,7 +11,7 @@ from cvtmesh.cvt.renumber import compacted
 from cvtmesh.heap import Heap
 from cvtmesh.meshing.patch import Patch
 from cvtmesh.meshing.smoothing import ring_scratch, smooth_sweep, survey
-from cvtmesh.meshing.trials import GOAL, Workshop, run_trials
+from cvtmesh.meshing.trials import GOAL, HOPELESS, Workshop, run_trials
 
 SWEEPS = 8
 _WORTH_SMOOTHING = 0.01  # The fault under which a triangle's sites are not woken.
@@ -32,7 +32,7 @@ def polished(
     budget = min(budget, _TRIALS_AT_LEAST + len(faults) // 10)
     state = state.with_room(len(poor) + 64)
     shop = Workshop(
-        Heap.of(-faults[poor], poor, room=20 * budget),
+        Heap.of(-np.minimum(faults[poor], HOPELESS), poor, room=20 * budget),
         np.zeros(len(state.mesh.region), np.int32),
         Patch.empty(state),
         ring_scratch(),

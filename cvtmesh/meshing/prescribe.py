@@ -3,18 +3,18 @@
 They are the edges that the user counted, those at the tips of sharp corners, and periodic ones.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from cvtmesh.arrays import NONE, Floats, Ints
+from cvtmesh.arrays import Floats, Ints
 from cvtmesh.errors import InputError
 from cvtmesh.geometry.graph import Stretch
+from cvtmesh.meshing.asked import Request
 from cvtmesh.meshing.boundary import divide, even_stops, walls_of
 from cvtmesh.meshing.plan import Plan
-from cvtmesh.meshing.sizes import FEATURE_SLOPE, Background, Request
+from cvtmesh.meshing.sizes import FEATURE_SLOPE, WAKE, Background
 from cvtmesh.meshing.tips import SHARP, cut_tips, wedges_of
 
 _SAG = 0.002  # How far a curve may leave the polyline that sites slide on, in local sizes.
@@ -22,7 +22,7 @@ _SAG = 0.002  # How far a curve may leave the polyline that sites slide on, in l
 
 def size_field(plan: Plan, request: Request, divisions: Mapping[str, int]) -> Background:
     """The resolved background. Its plan has a vertex at each end of a prescribed edge."""
-    request.refuse_if_over(sum(divisions.values()))
+    request.refuse_if_over(WAKE * sum(divisions.values()))
     plan = _cut_counted(plan, divisions) if divisions else plan
     counted = [plan.graph.boundary_names.index(name) for name in divisions]
     wedges = wedges_of(plan)

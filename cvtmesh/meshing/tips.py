@@ -6,6 +6,7 @@ allows. Beyond it the corner is a neck like any other, and fills with well-shape
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -66,8 +67,9 @@ def cut_tips(plan: Plan, wedges: Wedges, sizes: Floats) -> Plan:
     np.minimum.at(room, hubs, np.where(shared, np.minimum(lengths / 3, sizes[hubs]), lengths))
     reach = np.where(sizes[hubs] > 0.75 * room[hubs], room[hubs], sizes[hubs])
     # What would be left of a side is not worth an edge if it is shorter than the corner is wide.
-    cuts = shared | (lengths - reach > np.maximum(0.6 * opening[sides], 1e-6) * reach)
-    cuts |= lengths > 1.4 * sizes[hubs]
+    stubs = ~shared & (lengths - reach <= np.maximum(0.6 * opening[sides], 1e-6) * reach)
+    overlong = np.isin(hubs, hubs[stubs & (lengths > 1.4 * sizes[hubs])])
+    reach, cuts = np.where(overlong, 0.6 * reach, reach), overlong | ~stubs
     chain, along = sides[cuts] >> 1, abs((sides & 1) - reach / lengths)[cuts]
     order = np.lexsort((along, chain))
 
@@ -116,13 +118,13 @@ def _with_fans(plan: Plan, hubs: Ints) -> Plan:
         turns = divide(np.zeros(64, np.int64), span, wanted, np.array([angle]), np.zeros(1, bool))[
             1
         ]
-        if len(turns):
+        if len(turns) or angle > _NEEDLE:
             first, last = graph.ends.ravel()[sides ^ 1]
             vertices.append(
                 to_xy(spots[hub] + (spots[first] - spots[hub]) * np.exp(1j * angle * turns))
             )
             rim, count = [first, *range(count, count + len(turns)), last], count + len(turns)
-            added = [*zip(rim, rim[1:], strict=False), *((hub, end) for end in rim[1:-1])]
+            added = [*pairwise(rim), *((hub, end) for end in rim[1:-1])]
             chains += added
             regions += [graph.sides.ravel()[sides[0]]] * len(added)
     if not chains:

@@ -15,6 +15,7 @@ from cvtmesh.triangulation.edits import should_flip
 from cvtmesh.triangulation.halfedges import SITES, TRIANGLES
 
 GOAL = 1 / 0.935 - 1  # The fault that is left alone. A square corner allows q = 0.947 at most.
+HOPELESS = 0.3  # A worse fault is likely forced, and is no more urgent.
 _PATIENCE = 50  # Trials at a triangle that just misses the goal. A worse one gets more.
 _MOST_SWEEPS = 16
 
@@ -55,7 +56,7 @@ def run_trials(state: Labelled, field: SizeField, shop: Workshop, most: int) -> 
 @inline
 def _priority(fault: float, tried: int) -> float:
     """Worst first, but a triangle that resists makes way for the others."""
-    return -fault / (1 + 0.003 * tried)
+    return -min(fault, HOPELESS) / (1 + 0.003 * tried + (tried / 80) ** 2)
 
 
 @subroutine
