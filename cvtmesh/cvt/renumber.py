@@ -6,6 +6,7 @@ from cvtmesh.arrays import NONE, Floats, Ints
 from cvtmesh.cvt.labelled import Labelled, Sites
 from cvtmesh.jit import kernel
 from cvtmesh.triangulation.halfedges import Triangulation, triangle_of
+from cvtmesh.triangulation.locality import along_curve
 
 _FITS_IN_CACHE = 20_000  # Sites.
 
@@ -44,10 +45,8 @@ def by_locality(state: Labelled, fixed: int) -> Labelled:
 
 
 def local_order(points: Floats, triangles: Ints) -> tuple[Ints, Ints]:
-    """Points within ±1, and their triangles, in order along a Z curve."""
-    keys = np.empty(len(points), np.int64)
-    _z_order(points, keys)
-    order = keys.argsort(kind="stable")
+    """Points and their triangles, in order along a space-filling curve."""
+    order = along_curve(points).argsort()
     place = _ranks(order, points)[triangles[:, 0]].astype(np.int64)
     # Sorting values is several times as fast as sorting indices.
     return order, np.sort(place << 32 | np.arange(len(place))) & 0xFFFFFFFF
@@ -69,17 +68,3 @@ def _copy_edges(
         new.origin[edge], new.wall[edge], new.leaving[site] = site, old.wall[source], edge
         beyond = NONE if twin == NONE else triangle_ranks[twin // 3]
         new.twin[edge] = NONE if beyond == NONE else 3 * beyond + twin % 3
-
-
-@kernel
-def _z_order(points: Floats, keys: Ints) -> None:
-    """Interleave the bits of coordinates within ±1."""
-    for site in range(len(points)):
-        keys[site] = 0
-        for axis in range(2):
-            bits = int((points[site, axis] + 1) * 2**29)
-            bits = (bits | bits << 16) & 0x0000FFFF0000FFFF
-            bits = (bits | bits << 8) & 0x00FF00FF00FF00FF
-            bits = (bits | bits << 4) & 0x0F0F0F0F0F0F0F0F
-            bits = (bits | bits << 2) & 0x3333333333333333
-            keys[site] |= ((bits | bits << 1) & 0x5555555555555555) << axis

@@ -34,7 +34,7 @@ class Request:
     def refuse_if_over(self, triangles: float) -> None:
         if triangles > self.max_triangles:
             raise InputError(
-                f"this job needs {triangles:,.0f} triangles or more, and the limit is "
+                f"this job needs {min(triangles, 1e18):,.0f} triangles or more, and the limit is "
                 f"{self.max_triangles:,.0f}; use a larger size, widen or remove hair-thin parts, "
                 "or raise max_triangles (--max-triangles) if 200 bytes a triangle will fit"
             )

@@ -1,27 +1,24 @@
 """The pipeline, from a domain to its mesh."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any
 
-from cvtmesh.cvt.field import UNIT_AREA, triangles_needed
 from cvtmesh.cvt.relax import relax
 from cvtmesh.errors import InputError
 from cvtmesh.geometry.domain import as_domain
 from cvtmesh.geometry.sizing import SizeFunction, positive, wanted_size
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.asked import Request
+from cvtmesh.meshing.count import sized_by_count
 from cvtmesh.meshing.finish import finish
 from cvtmesh.meshing.plan import Plan
 from cvtmesh.meshing.polish import polished
 from cvtmesh.meshing.prescribe import size_field
 from cvtmesh.meshing.sampling import sample
-from cvtmesh.meshing.sizes import Background
 
-DEFAULT_TRIANGLES = 4000
 MAX_TRIANGLES = 20_000_000
 _INDEX_LIMIT = 500_000_000  # Half-edges are numbered in 32 bits.
 
@@ -76,7 +73,7 @@ def generate(
         graph = resampled(graph, positive(tolerance, "tolerance"))
     plan = Plan.of(graph)
     if size is None:
-        background = _sized_by_count(plan, request, divisions or {}, triangles)
+        background = sized_by_count(plan, request, divisions or {}, triangles)
     else:
         background = size_field(plan, request, divisions or {})
     report("sampling", 0.0)
@@ -97,31 +94,13 @@ def generate(
     )
 
 
-def _sized_by_count(
-    plan: Plan, request: Request, divisions: Mapping[str, int], triangles: int | None
-) -> Background:
-    """Start from the size that the area alone suggests, and coarsen it to pay for the details."""
-    goal = triangles or DEFAULT_TRIANGLES
-    request.refuse_if_over(triangles or 0)
-    share, best = 1.0, math.inf  # Of the goal, the share that is left for the open area.
-    for _ in range(8):
-        ceiling = plan.scale * math.sqrt(plan.area / (UNIT_AREA * goal * share))
-        wanted = replace(request.wanted, ceiling=ceiling)
-        background = size_field(plan, replace(request, wanted=wanted), divisions)
-        ratio = triangles_needed(background.field) / goal
-        if triangles is None or abs(ratio - 1) < 0.02 or ratio > 0.99 * best > 1:
-            break
-        share, best = max(share - (ratio - 1), share / 4), ratio
-    return background
-
-
 def _check(
     names: tuple[str, ...], size: Any, triangles: Any, divisions: Any, order: Any, seed: Any
 ) -> None:
     if size is not None and triangles is not None:
         raise InputError("give a size or a number of triangles, not both")
-    if triangles is not None:
-        positive(triangles, "triangles")
+    if triangles is not None and positive(triangles, "triangles") < 1:
+        raise InputError(f"triangles must be 1 or more, not {triangles!r}")
     if not _is_whole(order) or order not in (1, 2):
         raise InputError(f"order must be 1 or 2, not {order!r}")
     if not _is_whole(seed):

@@ -13,7 +13,7 @@ from cvtmesh.meshing.patch import Patch
 from cvtmesh.meshing.smoothing import ring_scratch, smooth_sweep, survey
 from cvtmesh.meshing.trials import GOAL, HOPELESS, Workshop, run_trials
 
-SWEEPS = 8
+_SWEEPS = 8
 _WORTH_SMOOTHING = 0.01  # The fault under which a triangle's sites are not woken.
 _TRIALS_AT_LEAST, _TRIALS_A_POOR_TRIANGLE = 400, 10
 _CHUNK = 10_000  # Trials between two chances to see Ctrl-C.
@@ -23,7 +23,7 @@ def polished(
     state: Labelled, field: SizeField, seed: int, progress: Callable[[float], None] | None = None
 ) -> Labelled:
     """A Delaunay triangulation that is still Delaunay, and whose worst triangle is no worse."""
-    smooth(state, field, SWEEPS, delaunay=True)
+    _smooth(state, field)
     faults, ceiling = surveyed(state)
     poor = np.flatnonzero(faults > GOAL)
     if not len(poor):
@@ -47,13 +47,12 @@ def polished(
     return compacted(state)
 
 
-def smooth(state: Labelled, field: SizeField, sweeps: int, *, delaunay: bool) -> None:
-    """Move sites, and change nothing else. With `delaunay`, no move may call for a flip."""
+def _smooth(state: Labelled, field: SizeField) -> None:
     faults, ceiling = surveyed(state)
     awake, ring = np.zeros(len(state.mesh.sites), bool), ring_scratch()
     awake[state.mesh.triangles[faults > _WORTH_SMOOTHING]] = True
-    for _ in range(sweeps):
-        if not smooth_sweep(state, field, awake, ceiling, delaunay, ring):
+    for _ in range(_SWEEPS):
+        if not smooth_sweep(state, field, awake, ceiling, True, ring):
             break
 
 

@@ -35,7 +35,9 @@ def size_field(plan: Plan, request: Request, divisions: Mapping[str, int]) -> Ba
         return Background(plan, request, tips, coarse)
 
     if len(tip_vertices):
-        plan = cut_tips(plan, wedges, background(plan).sizes)
+        # Features are all known from the vertices, but the user's sizes must be sought out.
+        draft = background(plan).resolve() if request.wanted.varies else background(plan)
+        plan = cut_tips(plan, wedges, draft.sizes)
     settled = background(plan).resolve()
     for _ in range(4 if plan.graph.stretches else 0):
         if (finer := _with_finer_curves(settled)) is None:
@@ -52,7 +54,8 @@ def _cut_counted(plan: Plan, divisions: Mapping[str, int]) -> Plan:
         own = np.flatnonzero(graph.labels == graph.boundary_names.index(name))
         if count < len(own):
             raise InputError(
-                f"divisions: {name!r} has {len(own)} given pieces, so it cannot have {count} edges"
+                f"divisions: {name!r} runs through {len(own)} pieces between fixed vertices, "
+                f"so it cannot have {count} edges"
             )
         counts[own] = _apportion(count, plan.lengths[own])
     for pairing in graph.pairings:

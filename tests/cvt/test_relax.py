@@ -51,8 +51,9 @@ def test_sites_are_at_the_centroids_of_their_clipped_cells(regions):
         lambda xy: 0.03 + 0.06 * (xy[:, 0] + 1),
         lambda xy: np.hypot(0.02, 0.15 * np.hypot(*xy.T)),
         lambda xy: 0.07 + 0.03 * np.sin(3 * xy[:, 0]) * np.cos(2 * xy[:, 1]),
+        lambda xy: np.minimum(0.08, 0.01 + 0.07 * np.hypot(*xy.T)),
     ],
-    ids=["ramp", "funnel", "waves"],
+    ids=["ramp", "funnel", "waves", "capped"],
 )
 def test_graded_sites_are_at_their_weighted_centroids(size):
     mesh = cm.generate(ELL, size, polish=False)

@@ -122,7 +122,32 @@ def test_sharp_corners_cost_little_and_spoil_nothing(degrees, embedded):
 def test_a_triangle_count_is_met(count, refine):
     count += 500 * bool(refine)
     mesh = cm.generate(ELL, triangles=count, refine=refine)
-    assert len(mesh.triangles) == pytest.approx(count, rel=0.12)
+    assert len(mesh.triangles) == pytest.approx(count, rel=0.06)
+
+
+def test_a_count_that_the_outline_forbids_is_pointed_out():
+    with pytest.warns(cm.CvtmeshWarning, match="tolerance"):
+        cm.generate(Point(0, 0).buffer(1, quad_segs=100), triangles=100)
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        lambda xy: np.where(np.hypot(*(xy - (0.43, 0.57)).T) < 0.05, 0.005, 0.1),
+        lambda xy: np.where(abs(xy[:, 0] - 0.37) < 0.04, 0.01, 0.1),
+        lambda xy: np.minimum(0.1, 1e-3 + 2 * np.hypot(*(xy - (0.43, 0.57)).T)),
+        lambda xy: 0.05 - 0.04 * np.sin(8 * np.pi * xy[:, 0]) ** 2,
+        lambda xy: np.where(xy[:, 0] < 0.05, 0.2, 0.01),
+    ],
+    ids=["spot", "band", "needle", "ripples", "behind the tip"],
+)
+@pytest.mark.parametrize("shape", [SQUARE, Polygon([(0, 0), (1, 0), (1, 0.6)])])
+def test_a_size_function_is_obeyed_in_its_narrow_dips(size, shape):
+    mesh = cm.generate(shape, size)
+    edges = mesh.points[oracles.half_edges_of(mesh)]
+    assert (oracles.lengths_of(mesh).ravel() < 1.5 * size(edges.mean(1))).all()
+    assert oracles.angles_of(mesh).max() < 100
+    assert mesh.convergence.converged
 
 
 def test_with_no_size_there_are_a_few_thousand():
@@ -213,6 +238,9 @@ def test_curved_sides_match_under_rotation():
         (SQUARE, {"size": lambda xy: np.full(len(xy), 1e-5)}, "max_triangles"),
         (SQUARE, {"size": lambda xy: 1e-20 + np.hypot(*xy.T)}, "cannot resolve"),
         (SQUARE, {"size": 0.1, "refine": {"boundary": 1e-8}}, "max_triangles"),
+        (SQUARE, {"size": 0.1, "refine": {"boundary": 6e-7}}, "max_triangles"),
+        (SQUARE, {"divisions": {"boundary": 10**7}}, "max_triangles"),
+        (SQUARE, {"triangles": 0.5}, "1 or more"),
         (SQUARE, {"size": 0.01, "max_triangles": 1000}, "limit is 1,000"),
         (SQUARE, {"triangles": 10**9}, "max_triangles"),
         (SQUARE, {"divisions": {"boundary": 10**10}}, "max_triangles"),
@@ -221,7 +249,7 @@ def test_curved_sides_match_under_rotation():
         (SQUARE, {"order": 3}, "1 or 2"),
         (SQUARE, {"seed": 0.5}, "whole number"),
         (SQUARE, {"divisions": {"lid": 3}}, "'lid'"),
-        (SQUARE, {"divisions": {"boundary": 3}}, "4 given pieces"),
+        (SQUARE, {"divisions": {"boundary": 3}}, "4 pieces"),
     ],
 )
 def test_refusals(regions, options, message):

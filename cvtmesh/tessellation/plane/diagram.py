@@ -7,7 +7,7 @@ import numpy as np
 from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
 from cvtmesh.errors import InputError
 from cvtmesh.jit import index, inline, kernel, subroutine
-from cvtmesh.tessellation.plane.insertion import along_curve, delaunay, is_flat
+from cvtmesh.tessellation.plane.insertion import delaunay, is_flat
 from cvtmesh.triangulation.edits import flip, should_flip
 from cvtmesh.triangulation.halfedges import (
     Triangulation,
@@ -17,6 +17,7 @@ from cvtmesh.triangulation.halfedges import (
     opposite,
     triangle_of,
 )
+from cvtmesh.triangulation.locality import along_curve
 from cvtmesh.triangulation.planar import (
     circumcentre,
     dot,

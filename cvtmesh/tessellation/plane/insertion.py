@@ -22,7 +22,6 @@ from cvtmesh.triangulation.halfedges import (
 )
 from cvtmesh.triangulation.planar import breaks_delaunay, row, squared_distance, twice_area
 
-BITS = 26  # Of each coordinate, in a place on the curve.
 THINNING = 8  # Each sweep inserts this many times as many sites as the last.
 SITES_A_CALL = 1 << 16
 FLAT = 1e-13  # Rounding could decide the sense of a triangle this low, for its length.
@@ -34,20 +33,6 @@ class _Cavity(NamedTuple):
     triangles: np.ndarray
     pending: np.ndarray  # Its half-edges that have yet to be looked across.
     rim: Ints  # Anticlockwise: the corner at which each side starts, and the half-edge beyond.
-
-
-def along_curve(points: Floats) -> np.ndarray:
-    """Places on Morton's curve: points that are close in this order are close in the plane."""
-    offsets = np.array([axis - axis.min() for axis in points.T])
-    x, y = (offsets / (offsets.max() or 1.0) * (2**BITS - 1)).astype(np.int64)
-    return _spread(x) | _spread(y) << 1
-
-
-def _spread(bits: np.ndarray) -> np.ndarray:
-    """Put a zero before each bit."""
-    for shift in (16, 8, 4, 2, 1):
-        bits = (bits | bits << shift) & (2**64 // (2**shift + 1))
-    return bits
 
 
 def delaunay(points: Floats) -> Triangulation:
