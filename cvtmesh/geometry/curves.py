@@ -1,7 +1,7 @@
 """The true curves behind arcs and splines, and how finely they are traced."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -48,6 +48,7 @@ class Conic(Smooth):
     centre: complex
     first: complex
     second: complex
+    whole: bool = field(default=False, compare=False)  # If so, nobody gave its axes' ends.
 
     def trace(self, t: Floats) -> tuple[Complexes, Complexes]:
         turn = direction(t)

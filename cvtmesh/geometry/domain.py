@@ -12,6 +12,7 @@ import shapely
 
 from cvtmesh.arrays import NONE
 from cvtmesh.errors import CvtmeshWarning, GeometryError, InputError
+from cvtmesh.geometry.axis_ends import without_crowded_axis_ends
 from cvtmesh.geometry.chains import assemble, covered, polygons, strokes_of
 from cvtmesh.geometry.graph import PlanarGraph
 from cvtmesh.geometry.naming import REST, Names, overlay
@@ -61,7 +62,7 @@ class Domain:
         sizes: Mapping[str, float] | None = None,
     ) -> None:
         self.crs = crs
-        self.sizes = dict(sizes or {})
+        self.sizes = _by_name(sizes, "sizes") if sizes else {}
         self.periodic: tuple[tuple[str, str], ...] = ()
         self._names = Names({}, {}, {})
         repairs = Repairs()
@@ -128,7 +129,7 @@ class Domain:
             label = graph.boundary_names.index(name)
             edges = self._edges.z[graph.labels[self._edges.owner] == label]
             return shapely.line_merge(shapely.multilinestrings(to_xy(edges)))
-        if name in graph.named_points:
+        if isinstance(name, str) and name in graph.named_points:
             xy = graph.vertices[graph.named_points[name]]
             return shapely.Point(xy[0]) if len(xy) == 1 else shapely.MultiPoint(xy)
         known = [*graph.region_names, *graph.boundary_names, *graph.named_points]
@@ -180,14 +181,16 @@ def _named_graph(
     pins = np.empty(0, dtype=np.complex128)
     named = names.boundaries or names.lines or names.points
     graph = overlay(bare, names, pins, repairs) if named else bare
-    if not periodic:
-        return graph
     for _ in periodic:  # A boundary that is in two pairs passes new vertices on.
         missing = np.concatenate([missing_vertices(graph, couple) for couple in periodic])
         if not len(missing):
             break
         pins = np.append(pins, missing)
         graph = overlay(bare, names, pins, Repairs())
+    if graph.stretches:
+        graph = without_crowded_axis_ends(graph, {name for couple in periodic for name in couple})
+    if not periodic:
+        return graph
     return replace(graph, pairings=tuple(pair(graph, couple) for couple in periodic))
 
 
@@ -195,7 +198,7 @@ def _by_name(named: Named, what: str) -> dict[str, Any]:
     if named is None:
         return {}
     if not isinstance(named, Mapping):
-        raise InputError(f"{what} must be a dict of names to geometry, not {named!r:.60}")
+        raise InputError(f"{what} must be a dict with names as its keys, not {named!r:.60}")
     for name in named:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"the names of {what} must be text, not {name!r}")
@@ -211,11 +214,11 @@ def _require_unique(names: list[str]) -> None:
 
 def _read_pairs(periodic: Any, known: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
     pairs: list[tuple[str, str]] = []
-    for couple in (
-        periodic if isinstance(periodic, Iterable) else [periodic] * (periodic is not None)
-    ):
+    if periodic is None:
+        return ()
+    for couple in periodic if isinstance(periodic, Iterable) else [periodic]:
         two = isinstance(couple, list | tuple) and len(couple) == 2
-        if not two or couple[0] == couple[1]:
+        if not two or not all(isinstance(name, str) for name in couple) or couple[0] == couple[1]:
             raise InputError(
                 f"periodic takes pairs of different boundary names, such as [('left', 'right')], "
                 f"not {periodic!r:.60}"

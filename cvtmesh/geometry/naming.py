@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from cvtmesh.arrays import NONE, Bools, Ints
+from cvtmesh.arrays import NONE, Ints
 from cvtmesh.errors import GeometryError
 from cvtmesh.geometry.chains import assemble, covered, polygons, strokes_of
 from cvtmesh.geometry.graph import PlanarGraph
 from cvtmesh.geometry.indexing import groups, least
+from cvtmesh.geometry.near_misses import arcs_over_chords, refuse_near_misses
 from cvtmesh.geometry.network import Network
 from cvtmesh.geometry.noding import node
 from cvtmesh.geometry.partition import Repairs
-from cvtmesh.geometry.plane import Complexes, nearest, refusal, to_xy
+from cvtmesh.geometry.plane import Complexes, refusal, to_xy
 from cvtmesh.geometry.proximity import NEAR, SLIVER
 from cvtmesh.geometry.snapping import PASSES, snap
 from cvtmesh.geometry.strokes import Strokes
 
 REST = "boundary"  # The name of whatever part of the outline has no other.
-SAGITTA = 0.035  # A chord of 16° strays from its arc by this share of its length.
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,14 @@ def overlay(base: PlanarGraph, names: Names, pins: Complexes, repairs: Repairs) 
     label = np.where(is_line, owner - regions + len(names.boundaries), owner - first_boundary)
     claims = np.array([edge, label])[:, is_line | is_boundary]
     if base.stretches and names.boundaries:
-        claims = np.hstack([claims, _arcs_over_chords(network, border, names)])
+        claims = np.hstack(
+            [claims, arcs_over_chords(network, border, [*names.boundaries.values()])]
+        )
     labels = _labels(network, claims[0], claims[1], titles)
     _require_matches(labels, names)
+    if (astray := (owner >= first_boundary) & ~border[edge]).any():
+        unnamed = np.flatnonzero(border & (labels == NONE))
+        refuse_near_misses(network, edge[astray], label[astray], unnamed, titles)
     if (rest := (labels == NONE) & border & (sides == NONE).any(1)).any():
         titles = titles if REST in names.boundaries else (*titles, REST)
         labels[rest] = titles.index(REST)
@@ -133,40 +138,6 @@ def _forgive_strays(
             probes[stray, worst],
         )
     repairs.add("trimmed a line that strayed outside", len(edges), probes[0, 2])
-
-
-def _arcs_over_chords(network: Network, border: Bools, names: Names) -> Ints:
-    """The curved edges that boundaries name by a flattened copy, and the labels of those."""
-    arcs = np.flatnonzero(border & network.curved)
-    ends, label = _chords(network, border, names)
-    start, chord = network.z[ends[:, 0]], network.z[ends[:, 1]] - network.z[ends[:, 0]]
-    middle = network.start[arcs] + network.chord[arcs] / 2
-    which, arc = shapely.STRtree(shapely.points(to_xy(middle))).query(
-        shapely.linestrings(to_xy(network.z[ends])), "dwithin", SAGITTA * np.abs(chord)
-    )
-    along = ((middle[arc] - start[which]) / chord[which]).real
-    # The arcs must be of the curve that the chord ends on, and span the whole of the chord.
-    count = len(network.curves)
-    on_curve = network.ends[arcs] * count + network.carrier[arcs, None]
-    own = np.isin(ends[which] * count + network.carrier[arcs[arc], None], on_curve).all(1)
-    over = own & (along > 0) & (along < 1)
-    which, edges = which[over], arcs[arc[over]]
-    spanned = np.bincount(which, np.abs((network.chord[edges] / chord[which]).real))
-    return np.array([edges, label[which]])[:, np.abs(spanned[which] - 1) < 0.01]
-
-
-def _chords(network: Network, border: Bools, names: Names) -> tuple[Ints, Ints]:
-    """The ends and labels of boundaries' straight edges that join curves and follow no border."""
-    drawn = Strokes.join([line.owned_by(i) for i, line in enumerate(names.boundaries.values())])
-    drawn = drawn.take(drawn.curve == NONE)
-    near = NEAR * network.extent
-    vertices = np.unique(network.ends[border & network.curved])
-    ends = nearest(network.z[vertices], drawn.z.ravel(), near).reshape(-1, 2)
-    chosen = (ends != NONE).all(1) & (ends[:, 0] != ends[:, 1])
-    straight = shapely.linestrings(to_xy(network.z[network.ends[border & ~network.curved]]))
-    middles = shapely.points(to_xy(drawn.z.mean(1)))
-    chosen[shapely.STRtree(straight).query(middles, "dwithin", near)[0]] = False
-    return vertices[ends[chosen]], drawn.owner[chosen]
 
 
 def _labels(network: Network, edges: Ints, claims: Ints, titles: tuple[str, ...]) -> Ints:

@@ -1,8 +1,8 @@
 """Share the plane out among regions: carve, mend what is slight, and refuse the rest."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import chain, pairwise, permutations
 
 import numpy as np
 
@@ -73,7 +73,7 @@ def _award(faces: Faces, names: Sequence[str], repairs: Repairs) -> Ints:
     twisted = twisted_faces(faces)
     contested: list[int] = []
     if any(len(cover) > 1 for cover in covers):
-        covers = _carve(covers, faces.area.tolist())
+        covers = _innermost(covers) or _carve(covers, faces.area.tolist())
         contested = [face for face, cover in enumerate(covers) if len(cover) > 1]
     region = np.array([cover[0] if cover else NONE for cover in covers])
     if not (dirty := sorted({*twisted, *contested})):
@@ -117,6 +117,16 @@ def self_crossing(faces: Faces, face: int, what: str) -> GeometryError:
         "holes inside it and apart, or see whether shapely.make_valid gives what you mean",
         faces.busiest_corner(face),
     )
+
+
+def _innermost(covers: list[list[int]]) -> list[list[int]] | None:
+    """The innermost region over each face, if regions only nest. It compares no distant pairs."""
+    faces = Counter(chain.from_iterable(covers))
+    nests = [sorted(cover, key=faces.__getitem__) for cover in covers]
+    shared = Counter(chain.from_iterable(map(pairwise, nests)))
+    if all(count == faces[inner] < faces[outer] for (inner, outer), count in shared.items()):
+        return [nest[:1] for nest in nests]
+    return None
 
 
 def _carve(covers: list[list[int]], areas: list[float]) -> list[list[int]]:

@@ -103,8 +103,8 @@ class Arc(Path):
         if not 0 < high - low < 360 + 1e-6:
             raise refusal("the arc about <here> must sweep over 0° and at most 360°", middle)
         axis = complex(direction(np.array(tilt)))
-        conic = Conic(middle, complex(axis * axes[0]), complex(axis * axes[-1] * 1j))
-        whole = high - low > 360 - 1e-6
+        whole = bool(high - low > 360 - 1e-6)
+        conic = Conic(middle, complex(axis * axes[0]), complex(axis * axes[-1] * 1j), whole)
         strokes = _whole(conic, low) if whole else _traced(conic, conic.steps(low, high))
         return object.__new__(cls)._set([strokes], bool(last < first))
 
@@ -162,6 +162,21 @@ class Spline(Path):
         clamped = knots[0] == knots[degree] and knots[-1] == knots[len(z)]
         parts = _stretches(curve, (z[0], z[-1]) if clamped else None)
         return object.__new__(cls)._set(parts, backwards)
+
+
+def through(pieces: list[Any], what: str, *, closed: bool) -> Strokes:
+    """The edges along points and paths in order, with straight ones between them."""
+    runs = [
+        piece.polyline[[0, -1]] if isinstance(piece, Path) else read_points(piece, what)
+        for piece in pieces
+    ]
+    z = np.concatenate(runs)
+    curved = [i for i, piece in enumerate(pieces) if isinstance(piece, Path)]
+    straight = np.ones(len(z), dtype=bool)
+    straight[np.cumsum([len(run) for run in runs])[curved] - 2] = False
+    straight[-1] = closed
+    joins = Strokes.straight(z[straight], np.roll(z, -1)[straight])
+    return Strokes.join([joins, *(pieces[i].strokes for i in curved)])
 
 
 def _runs_backwards(z: Complexes) -> bool:

@@ -56,7 +56,8 @@ class Side:
 
     def receives(self, other: "Side", motion: Motion) -> bool:
         """Whether the other side lands on this one, with the domain on the opposite hand."""
-        probes = motion.apply(other.edges.z.mean(1))
+        # Off centre, since a mere shift takes any edge's middle to any other's.
+        probes = motion.apply(other.edges.z[:, 0] + 0.4 * other.chords)
         (probe, edge), distance = self.tree.query_nearest(
             shapely.points(to_xy(probes)), return_distance=True, all_matches=False
         )

@@ -75,7 +75,7 @@ def _boxes(network: Network, reach: Floats) -> np.ndarray:
 
     The boxes are square to the prevailing direction, which keeps those of tilted layers thin.
     """
-    chord = network.chord / network.extent if network.extent else network.chord
+    chord = network.chord / (network.length.max(initial=0) or 1)
     turn = np.exp(-0.25j * np.angle((chord**4).sum()))
     chord = network.chord * turn
     middle = (network.start - network.z[0]) * turn + chord / 2

@@ -1,6 +1,6 @@
 """Shapes that keep their true curves through union, difference and intersection."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, ValuesView
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +15,8 @@ from cvtmesh.geometry.faces import Faces
 from cvtmesh.geometry.network import Network
 from cvtmesh.geometry.noding import node
 from cvtmesh.geometry.partition import MENDABLE, self_crossing, twisted_faces
-from cvtmesh.geometry.paths import Arc, Path
-from cvtmesh.geometry.plane import read_point, read_points, refusal
+from cvtmesh.geometry.paths import Arc, Path, through
+from cvtmesh.geometry.plane import read_numbers, read_point, read_points, refusal, to_xy
 from cvtmesh.geometry.strokes import Strokes, from_polygons
 
 # Shapely's operators are NumPy ufuncs, which a right-hand operand can take over by name.
@@ -31,6 +31,8 @@ class Shape:
     @staticmethod
     def union_all(shapes: Iterable[Any]) -> "Shape":
         """The union of any number of shapes or polygons."""
+        if not isinstance(shapes, Iterable):
+            raise InputError(f"union_all takes a list of shapes, not {shapes!r:.60}")
         return Layers(tuple((part, True) for shape in shapes for part in as_shape(shape)._parts()))
 
     @cached_property
@@ -134,6 +136,8 @@ class Circle(Ellipse):
     """A disc."""
 
     def __init__(self, centre: Any, radius: float) -> None:
+        if len(read_numbers(radius, "a radius")) != 1:
+            raise InputError(f"a circle has one radius, not {radius!r:.60}; Ellipse takes two")
         super().__init__(centre, (radius, radius))
         self.radius = radius
 
@@ -144,19 +148,9 @@ class Outline(Shape):
     def __init__(self, pieces: Any) -> None:
         if isinstance(pieces, Path | np.ndarray) or not isinstance(pieces, Iterable):
             pieces = [pieces]
-        pieces = list(pieces)
-        runs = [
-            piece.polyline[[0, -1]] if isinstance(piece, Path) else read_points(piece, "an outline")
-            for piece in pieces
-        ]
-        if not runs:
+        if not (pieces := list(pieces)):
             raise InputError("an outline needs some points, arcs or splines")
-        z = np.concatenate(runs)
-        curved = [i for i, piece in enumerate(pieces) if isinstance(piece, Path)]
-        straight = np.ones(len(z), dtype=bool)
-        straight[np.cumsum([len(run) for run in runs])[curved] - 2] = False
-        joins = Strokes.straight(z[straight], np.roll(z, -1)[straight])
-        self.strokes = Strokes.join([joins, *(pieces[i].strokes for i in curved)]).anticlockwise()
+        self.strokes = through(pieces, "an outline", closed=True).anticlockwise()
 
 
 class Rectangle(Outline):
@@ -229,8 +223,10 @@ def as_shape(source: Any) -> Shape:
         return Polygons(geometry)
     if isinstance(source, Path):
         return Outline(source)
+    if isinstance(source, Iterator | ValuesView):
+        source = list(source)
     if isinstance(source, list | tuple) or getattr(source, "dtype", None) == np.dtype(object):
-        if any(isinstance(item, Shape | shapely.Polygon | shapely.MultiPolygon) for item in source):
+        if not len(source) or any(map(_is_area, source)):
             return Shape.union_all(source)
         if any(isinstance(item, Path | shapely.Geometry) for item in source):
             return Outline(list(source))
@@ -240,4 +236,12 @@ def as_shape(source: Any) -> Shape:
             "to read a file, use read_domain"
         )
     z = read_points(source, "an outline", 3)
-    return Outline(np.column_stack([z.real, z.imag]))
+    return Outline(to_xy(z))
+
+
+def _is_area(item: Any) -> bool:
+    if isinstance(item, tuple | list):
+        return False
+    if isinstance(item, shapely.Geometry):
+        return shapely.get_dimensions(item) == 2
+    return isinstance(item, Shape) or is_geojson(getattr(item, "__geo_interface__", item))

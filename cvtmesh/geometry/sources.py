@@ -6,17 +6,20 @@ import numpy as np
 import shapely
 
 from cvtmesh.arrays import NONE, Bools
-from cvtmesh.errors import InputError
+from cvtmesh.errors import GeometryError, InputError
 from cvtmesh.geometry.chains import midpoints, strokes_of
 from cvtmesh.geometry.graph import PlanarGraph
-from cvtmesh.geometry.paths import Path
+from cvtmesh.geometry.paths import Path, through
 from cvtmesh.geometry.plane import Complexes, read_points, to_xy
 from cvtmesh.geometry.shapes import Shape, as_shapely, simple_parts
 from cvtmesh.geometry.strokes import Strokes, from_lines
 
 
 def read_line(source: Any, what: str) -> Strokes:
-    """The edges of a line, a path, the outline of a shape or polygon, or a list of those."""
+    """The edges of a line, a path, the outline of a shape or polygon, or a list of those.
+
+    A list with points among its paths is one line, through them all in order.
+    """
     if isinstance(source, Path | Shape):
         return source.strokes
     if (geometry := as_shapely(source)) is not None:
@@ -26,6 +29,8 @@ def read_line(source: Any, what: str) -> Strokes:
             raise InputError(f"{what} must be a line, not a point")
         return from_lines(np.append(parts[dimension == 1], shapely.get_rings(parts)), what)
     if _is_collection(source) and not all(map(_is_point, source)):
+        if any(map(_is_point, source)):
+            return through(list(source), what, closed=False)
         return Strokes.join([read_line(item, what) for item in source])
     z = read_places(source, what) if _is_collection(source) else read_points(source, what, 2)
     return Strokes.straight(z[:-1], z[1:])
@@ -68,6 +73,11 @@ def read_boundaries(sources: dict[str, Any], graph: PlanarGraph) -> dict[str, St
         if callable(source):
             chosen = np.zeros(len(graph.ends), dtype=bool)
             chosen[outline] = _ask(source, middle.copy(), name)
+            if not chosen.any():
+                raise GeometryError(
+                    f"boundary {name!r} matches no edge: its predicate sees the midpoints of the "
+                    "outline's edges alone; give a line for an interface or for part of an edge"
+                )
             boundaries[name] = edges.take(chosen[edges.owner])
         else:
             boundaries[name] = read_line(source, f"boundary {name!r}")

@@ -210,3 +210,61 @@ def test_names_that_do_not_fit_are_refused_with_the_place(names, message, locati
 def test_bad_arguments_get_an_input_error(regions, names):
     with pytest.raises(cm.InputError):
         cm.Domain(regions, **names)
+
+
+def test_a_mistyped_part_of_a_boundary_is_refused():
+    with pytest.raises(cm.GeometryError, match="'wall' runs beside") as caught:
+        cm.Domain(SQUARE, boundaries={"wall": [(0, 0), (1, 0), (1.001, 1)]})
+    assert caught.value.location == pytest.approx((1.0005, 0.5))
+    bolts = [cm.Circle((1, 1), 0.3), cm.Circle((3, 1), 0.3)]
+    with pytest.raises(cm.GeometryError, match="'bolts' runs beside"):
+        cm.Domain(
+            cm.Rectangle((0, 0), (4, 2)) - bolts,
+            boundaries={"bolts": [bolts[0], cm.Circle((3, 1), 0.31)]},
+        )
+
+
+@pytest.mark.parametrize("overhang", [0.005, 0.02, 0.1, 5])
+def test_a_boundary_may_overhang_a_fillet(overhang):
+    nose = cm.Circle((1, 0.5), 0.5)
+    names = {"base": [(-overhang, 0), (1 + overhang, 0)]}
+    assert cm.Domain(nose | SQUARE, boundaries=names).named("base").length == pytest.approx(1)
+    arc = cm.Domain(nose | SQUARE, boundaries={"nose": nose}).named("nose")
+    assert arc.length == pytest.approx(np.pi / 2, rel=1e-3)
+
+
+def test_a_line_runs_through_points_and_arcs_in_order():
+    bend = cm.Arc.about((0.5, 0.5), 0.2, -90, 90)
+    domain = cm.Domain(SQUARE, lines={"pipe": [(0, 0.3), bend, (0, 0.7)]})
+    assert domain.named("pipe").length == pytest.approx(1 + 0.2 * np.pi, rel=1e-3)
+
+
+def test_any_collection_of_areas_is_their_union():
+    parts = {"a": SQUARE, "b": box(0.5, 0, 2, 1)}
+    for source in (
+        iter(parts.values()),
+        parts.values(),
+        [*map(shapely.geometry.mapping, parts.values())],
+    ):
+        assert cm.Domain(source).geometry.area == 2
+    assert cm.Domain(cm.Rectangle((0, 0), (1, 1)) - []).geometry.area == 1
+
+
+def test_deeply_nested_regions_each_keep_a_ring():
+    domain = cm.Domain({str(r): box(-r, -r, r, r) for r in range(1, 301)})
+    assert [ring.area for ring in domain.regions.values()] == [8 * r - 4 for r in range(1, 301)]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: cm.Domain(SQUARE, sizes=3),
+        lambda: cm.Domain(SQUARE, periodic=[(np.zeros(2), np.ones(2))]),
+        lambda: cm.Domain(SQUARE).named([]),
+        lambda: cm.Shape.union_all(3),
+        lambda: cm.Circle((0, 0), (1, 2)),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_refused(call):
+    with pytest.raises(cm.CvtmeshError):
+        call()

@@ -80,3 +80,11 @@ def test_sides_that_differ_are_refused(outline):
     with pytest.raises(cm.GeometryError, match="'a' and 'b' do not match") as refusal:
         cm.Domain(outline, boundaries=sides, periodic=[("a", "b")])
     assert refusal.value.location[0] >= 1
+
+
+@pytest.mark.parametrize("degrees", [15, 60, 90, 120, 180, 270])
+def test_the_sides_of_a_sector_are_turned_onto_each_other(degrees):
+    rim = cm.Arc.about((0, 0), 1, 0, degrees)
+    sides = {"a": [(0, 0), rim.start], "b": [(0, 0), rim.end]}
+    domain = cm.Domain([(0, 0), rim], boundaries=sides, periodic=[("a", "b")])
+    assert domain.graph.pairings[0].motion.turn == pytest.approx(np.exp(1j * np.radians(degrees)))

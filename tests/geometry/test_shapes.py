@@ -133,7 +133,7 @@ def test_an_arc_names_part_of_a_circle():
     domain = cm.Domain(DISC, boundaries={"port": cm.Arc(polar(1, 11), polar(1, 20), polar(1, 41))})
     assert_sound(domain)
     assert domain.named("port").length == pytest.approx(PI / 6, rel=1e-4)
-    assert len(domain.graph.vertices) == 6
+    assert len(domain.graph.vertices) == 5  # The axis end at 0° gives way to the one at 11°.
 
 
 def test_a_reversed_outline_gives_the_same_graph():
@@ -214,3 +214,11 @@ def test_many_holes_cut_one_by_one():
 def test_impossible_shapes_are_refused(make):
     with pytest.raises(cm.InputError):
         make()
+
+
+@pytest.mark.parametrize("height", [0, 0.3, 0.5, np.sin(PI / 32) / 2, 0.99])
+def test_a_flattened_circle_names_all_that_a_cut_leaves_of_the_true_one(height):
+    cap = DISC & box(-2, height, 2, 2)
+    domain = cm.Domain(cap, boundaries={"rim": shapely.Point(0, 0).buffer(1)})
+    assert domain.named("rim").length == pytest.approx(2 * np.arccos(height), rel=1e-4)
+    assert domain.named("boundary").length == pytest.approx(2 * np.sqrt(1 - height**2))
