@@ -42,7 +42,7 @@ class Domain:
         points: Names to points of the domain, which become nodes.
         periodic: Pairs of boundary names, whose nodes are to match.
         crs: What the coordinates are in. It is only carried.
-        sizes: Names to the sizes that a file asked for. They are only carried.
+        sizes: Names or geometries to the sizes that a file asked for. They are only carried.
 
     >>> Domain([(0, 0), (2, 0), (0, 1)], boundaries={"base": [(0, 0), (2, 0)]}).named("base").length
     2.0
@@ -59,10 +59,12 @@ class Domain:
         points: Named = None,
         periodic: Pairs = None,
         crs: str | None = None,
-        sizes: Mapping[str, float] | None = None,
+        sizes: Mapping[Any, float] | None = None,
     ) -> None:
         self.crs = crs
-        self.sizes = _by_name(sizes, "sizes") if sizes else {}
+        if not (sizes is None or isinstance(sizes, Mapping)):
+            raise InputError(f"sizes must be a dict, as `refine` is, not {sizes!r:.60}")
+        self.sizes = dict(sizes or {})
         self.periodic: tuple[tuple[str, str], ...] = ()
         self._names = Names({}, {}, {})
         repairs = Repairs()
@@ -198,7 +200,7 @@ def _by_name(named: Named, what: str) -> dict[str, Any]:
     if named is None:
         return {}
     if not isinstance(named, Mapping):
-        raise InputError(f"{what} must be a dict with names as its keys, not {named!r:.60}")
+        raise InputError(f"{what} must be a dict of names to geometry, not {named!r:.60}")
     for name in named:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"the names of {what} must be text, not {name!r}")

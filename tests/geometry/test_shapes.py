@@ -222,3 +222,8 @@ def test_a_flattened_circle_names_all_that_a_cut_leaves_of_the_true_one(height):
     domain = cm.Domain(cap, boundaries={"rim": shapely.Point(0, 0).buffer(1)})
     assert domain.named("rim").length == pytest.approx(2 * np.arccos(height), rel=1e-4)
     assert domain.named("boundary").length == pytest.approx(2 * np.sqrt(1 - height**2))
+
+
+def test_a_circle_names_its_own_part_of_a_union_with_a_near_twin():
+    domain = cm.Domain(DISC | cm.Circle((1e-3, 0), 1), boundaries={"rim": DISC})
+    assert domain.named("rim").length == pytest.approx(PI, rel=1e-3)
