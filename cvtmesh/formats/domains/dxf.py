@@ -1,45 +1,91 @@
 """The model space of a DXF drawing, seen from above, through ezdxf."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
+import shapely
 
-from cvtmesh.arrays import Floats
-from cvtmesh.errors import CvtmeshWarning, InputError, require
-from cvtmesh.formats.domains.contents import Contents, Request, as_name, listing, parsing, pick
+from cvtmesh.errors import CvtmeshWarning, InputError, place, require
+from cvtmesh.formats.domains.arrangement import merged_lines
+from cvtmesh.formats.domains.contents import (
+    Contents,
+    Feature,
+    Request,
+    as_name,
+    flattened,
+    listing,
+    parsing,
+    pick,
+)
 from cvtmesh.formats.domains.drawing import outlined
-from cvtmesh.formats.domains.strokes import MOST_SHAPES, Piece, Stroke, elliptic_arc, stroke
-from cvtmesh.geometry.paths import Spline
+from cvtmesh.formats.domains.dxf_entities import hatch_edges, pieces_of
+from cvtmesh.formats.domains.paint import DEFAULT_FILL, Figure, painted
+from cvtmesh.formats.domains.strokes import MOST_SHAPES, Stroke, stroke
+from cvtmesh.formats.domains.welding import weld
+from cvtmesh.geometry.strokes import Strokes
 
 DRAWN = {"LINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "LWPOLYLINE", "POLYLINE"}
-UNREADABLE = {"REGION", "3DSOLID", "BODY", "SURFACE", "MESH", "MLINE"}
-GUIDES = ("CENTER", "CENTRE", "HIDDEN", "PHANTOM", "DASHDOT")  # Line types that are not edges.
+FILLED = {"HATCH", "MPOLYGON"}
+UNREADABLE = {"REGION", "3DSOLID", "3DFACE", "BODY", "SURFACE", "MESH", "MLINE"}
+# Line types that are not edges. Those of ISO 128 are its chain lines.
+GUIDE = re.compile(r"CENT(ER|RE)|HIDDEN|PHANTOM|DASHDOT|\w+_ISO(0[45689]|1[0-5])W")
 DEEPEST = 50  # Blocks within blocks.
 
 
+class Placed(NamedTuple):
+    """An entity as it shows in model space."""
+
+    entity: Any
+    matrix: Any
+    layer: str = "0"
+    line_type: str = "CONTINUOUS"
+    frozen: bool = False
+
+    @property
+    def kind(self) -> str:
+        return str(self.entity.dxftype())
+
+
 def read(request: Request) -> Contents:
-    ezdxf = require("ezdxf", "cad")
     with parsing("this as DXF"):
-        document = _load(request.path)
-        if _count(document.modelspace(), {}, 0) > MOST_SHAPES:
-            raise InputError(f"its blocks make more than {MOST_SHAPES:,} entities")
-        placed = list(_place(document.modelspace(), ezdxf.math.Matrix44(), "0"))
-        layers = dict.fromkeys(layer for entity, _, layer in placed if entity.dxftype() in DRAWN)
-        wanted = {pick(layer, layers, "layer").casefold() for layer in request.layers}
-        placed = [(e, m, layer) for e, m, layer in placed if _is_wanted(e, layer, wanted)]
-        strokes = [found for each in placed for found in _strokes(*each)]
-    kinds = Counter(entity.dxftype() for entity, *_ in placed)
-    if not strokes:
+        shown = _shown(_load(request.path), request.layers)
+        strokes = [s for each in shown if each.kind in DRAWN for s in _strokes(each.entity, each)]
+        hatches = [
+            loops
+            for each in shown
+            if each.kind in FILLED
+            and (loops := [s for edge in hatch_edges(each.entity) for s in _strokes(edge, each)])
+        ]
+    kinds = Counter(each.kind for each in shown)
+    if not strokes and not hatches:
         raise InputError(f"it has no lines, arcs, polylines or splines; it has {listing(kinds)}")
     if lost := sorted(UNREADABLE & set(kinds)):
-        message = f"{request.path}: left out {listing(lost)}; explode them into curves to use them"
-        warnings.warn(message, CvtmeshWarning, stacklevel=3)
-    return Contents(outlined(strokes))
+        _warn(request.path, f"left out {listing(lost)}; explode them into curves to use them")
+    if hatches and not (strokes and _enclosed(strokes).area):
+        return Contents(_filled(hatches, strokes))
+    features = outlined(strokes)
+    if places := _unoutlined(hatches, features):
+        _warn(
+            request.path,
+            f"left out hatches that are off the outlined material, such as at {places[0]}; to "
+            "mesh what is hatched, choose layers that hold only hatches",
+        )
+    return Contents(features)
+
+
+def _shown(document: Any, chosen: tuple[str, ...]) -> list[Placed]:
+    if _count(document.modelspace(), {}, 0) > MOST_SHAPES:
+        raise InputError(f"its blocks make more than {MOST_SHAPES:,} entities")
+    world = Placed(None, require("ezdxf.math", "cad").Matrix44())
+    placed = list(_place(document.modelspace(), world))
+    layers = dict.fromkeys(each.layer for each in placed if each.kind in DRAWN | FILLED)
+    wanted = {pick(layer, layers, "layer").casefold() for layer in chosen}
+    return [each for each in placed if _is_wanted(each, wanted)]
 
 
 def _load(path: Path) -> Any:
@@ -76,97 +122,73 @@ def _count(entities: Iterable[Any], counted: dict[str, int], depth: int) -> int:
     return total
 
 
-def _place(entities: Iterable[Any], matrix: Any, outer: str) -> Iterator[tuple[Any, Any, str]]:
-    """Each entity, with the matrix and the layer that the blocks round it give it."""
+def _place(entities: Iterable[Any], block: Placed) -> Iterator[Placed]:
+    """Each entity, with what it takes from the block reference round it."""
     for entity in entities:
         if not entity.is_supported_dxf_attrib("layer") or entity.dxf.get("invisible"):
             continue
-        layer = outer if entity.dxf.layer == "0" else entity.dxf.layer
+        name = block.layer if entity.dxf.layer == "0" else entity.dxf.layer
+        layer = entity.doc.layers.get(name) if name in entity.doc.layers else None
+        line_type = entity.dxf.linetype.upper()
+        if line_type == "BYBLOCK":
+            line_type = block.line_type
+        frozen = block.frozen or (layer is not None and layer.is_frozen())
+        placed = Placed(entity, block.matrix, name, line_type, frozen)
         if entity.dxftype() == "INSERT":
             for insert in entity.multi_insert() if entity.mcount > 1 else [entity]:
-                yield from _place(entity.block(), insert.matrix44() * matrix, layer)
+                matrix = insert.matrix44() * block.matrix
+                yield from _place(entity.block(), placed._replace(matrix=matrix))
         else:
-            yield entity, matrix, layer
+            yield placed
 
 
-def _is_wanted(entity: Any, name: str, wanted: set[str]) -> bool:
+def _is_wanted(placed: Placed, wanted: set[str]) -> bool:
     """Whether it is on a layer asked for; with none asked for, whether it shows as an edge."""
-    layer = entity.doc.layers.get(name) if name in entity.doc.layers else None
-    line_type = entity.dxf.linetype.upper()
+    layers, name, line_type = placed.entity.doc.layers, placed.layer, placed.line_type
+    layer = layers.get(name) if name in layers else None
     if wanted:
-        return name.casefold() in wanted and not line_type.startswith(GUIDES)
+        return name.casefold() in wanted and not GUIDE.match(line_type)
     if layer is not None and line_type == "BYLAYER":
         line_type = layer.dxf.linetype.upper()
-    hidden = layer is not None and (layer.is_off() or layer.is_frozen())
-    return not (hidden or line_type.startswith(GUIDES) or name.upper() == "DEFPOINTS")
+    hidden = placed.frozen or (layer is not None and layer.is_off())
+    return not (hidden or GUIDE.match(line_type) or name.upper() == "DEFPOINTS")
 
 
-def _strokes(entity: Any, matrix: Any, layer: str) -> Iterator[Stroke]:
-    if entity.dxftype() in DRAWN:
-        name = None if layer == "0" else as_name(require("ezdxf", "cad").decode_dxf_unicode(layer))
-        yield from stroke(name, _pieces(entity, matrix))
+def _strokes(entity: Any, placed: Placed) -> list[Stroke]:
+    title = require("ezdxf", "cad").decode_dxf_unicode(placed.layer)
+    return stroke(None if title == "0" else as_name(title), pieces_of(entity, placed.matrix))
 
 
-def _pieces(entity: Any, matrix: Any) -> list[Piece]:
-    """An entity's straight runs and curves. An affine map keeps both, however it stretches them."""
-    math = require("ezdxf.math", "cad")
-
-    def moved(points: Iterable[Any]) -> Floats:
-        return np.array([point.xyz[:2] for point in matrix.transform_vertices(points)])
-
-    def arc(ellipse: Any, sweep: float) -> list[Piece]:
-        centre = ellipse.center
-        ends = moved([centre, centre + ellipse.major_axis, centre + ellipse.minor_axis])
-        return elliptic_arc(ends[0], ends[1:] - ends[0], ellipse.start_param, sweep)
-
-    match entity.dxftype():
-        case "LINE":
-            return [moved([entity.dxf.start, entity.dxf.end])]
-        case "CIRCLE" | "ARC" as kind:
-            start, end = (
-                (entity.dxf.start_angle, entity.dxf.end_angle) if kind == "ARC" else (0, 360)
-            )
-            radius, normal = abs(entity.dxf.radius), entity.dxf.extrusion
-            if radius == 0:
-                return []
-            ellipse = math.ConstructionEllipse.from_arc(
-                entity.dxf.center, radius, normal, start, end
-            )
-            return arc(ellipse, np.radians(math.arc_angle_span_deg(start, end)))
-        case "ELLIPSE":
-            ellipse = entity.construction_tool()
-            return arc(ellipse, ellipse.param_span)
-        case "SPLINE":
-            spline = entity.construction_tool()
-            points, weights = moved(spline.control_points), list(spline.weights()) or None
-            if spline.degree == 1:
-                return [points]
-            return [Spline.from_control_points(points, spline.degree, spline.knots(), weights)]
-    return _polyline(entity, moved)
+def _filled(hatches: list[list[Stroke]], lines: list[Stroke]) -> list[Feature]:
+    """The regions that hatches cover, each by the even-odd rule, and the lines over them."""
+    figures = []
+    for loops in hatches:
+        rim = loops[0]._replace(edges=_welded(loops), end=loops[0].start)
+        figures.append(Figure(rim.name, [rim], DEFAULT_FILL, is_stroked=False, even_odd=True))
+    pen = [Figure(line.name, [line], None, is_stroked=True, even_odd=True) for line in lines]
+    return painted(figures + pen)
 
 
-def _polyline(entity: Any, moved: Any) -> list[Piece]:
-    if entity.dxftype() == "LWPOLYLINE":
-        points = list(entity.vertices_in_wcs())
-        bulges = [bulge for (bulge,) in entity.get_points("b")]
-    elif entity.is_2d_polyline or entity.is_3d_polyline:
-        # A smoothed polyline keeps the frame of its spline too.
-        shown = [
-            not vertex.dxf.flags & vertex.SPLINE_FRAME_CONTROL_POINT for vertex in entity.vertices
-        ]
-        points = [point for point, show in zip(entity.points_in_wcs(), shown, strict=True) if show]
-        bulges = [v.dxf.bulge for v, show in zip(entity.vertices, shown, strict=True) if show]
-    else:
-        return []
-    points += points[:1] if entity.is_closed else []
-    pieces: list[Piece] = []
-    normal, straight_from = entity.ocs().uz, 0
-    for index, bulge in enumerate(bulges[: len(points) - 1]):
-        start, end = points[index : index + 2]
-        if abs(bulge) > 1e-6 and start != end:  # The tangent of a quarter of the arc's sweep.
-            centre = start.lerp(end) + normal.cross(end - start) * (1 / bulge - bulge) / 4
-            frame = moved([centre, start, centre + normal.cross(start - centre)])
-            pieces.append(moved(points[straight_from : index + 1]))
-            pieces += elliptic_arc(frame[0], frame[1:] - frame[0], 0, 4 * np.arctan(bulge))
-            straight_from = index + 1
-    return [*pieces, moved(points[straight_from:])]
+def _welded(strokes: list[Stroke]) -> Strokes:
+    return weld(Strokes.join([s.edges.owned_by(i) for i, s in enumerate(strokes)]))[0]
+
+
+def _enclosed(strokes: list[Stroke]) -> Any:
+    return shapely.build_area(shapely.node(merged_lines(_welded(strokes).z)))
+
+
+def _unoutlined(hatches: list[list[Stroke]], features: list[Feature]) -> list[str]:
+    """A place in each hatch that lies off the outlined material."""
+    regions = [flattened(feature.shape) for feature in features if feature.kind == "region"]
+    tree, places = shapely.STRtree(regions), []
+    for loops in hatches:
+        area = _enclosed(loops)
+        if area.area:
+            inside = area.point_on_surface()
+            if not len(tree.query(inside, "intersects")):
+                places.append(place(inside.coords[0]))
+    return places
+
+
+def _warn(path: Path, message: str) -> None:
+    warnings.warn(f"{path}: {message}", CvtmeshWarning, stacklevel=4)

@@ -14,20 +14,28 @@ from cvtmesh.errors import CvtmeshWarning, InputError, require
 from cvtmesh.formats.domains.contents import Contents, Request, as_name, parsing, pick
 from cvtmesh.formats.domains.paint import Figure, painted
 from cvtmesh.formats.domains.strokes import MOST_SHAPES, Piece, elliptic_arc, stroke
+from cvtmesh.formats.domains.svg_frames import (
+    LENGTHS,
+    SHAPES,
+    Element,
+    flatten_viewports,
+    link_of,
+    page_size,
+    tag_of,
+)
 from cvtmesh.geometry.paths import Spline
 
-Element = ElementTree.Element
 LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
-HREFS = ("href", "{http://www.w3.org/1999/xlink}href")
 NAME, LAYERS = "cvtmesh-name", "cvtmesh-layers"  # Attributes of ours, which children inherit.
 AUTOMATIC_NAME = re.compile(
-    r"(svg|g|use|path|rect(angle)?|circle|ellipse|poly(gon|line)|line|layer|group|vector)[-_ \d]*",
+    r"(svg|g|use|path|rect(angle)?|circle|ellipse|poly(gon|line)|line|layer|group|vector)"
+    r"(_x0020_|[-_ \d])*",  # CorelDRAW spells a space so.
     re.IGNORECASE,
 )
 NOT_IN_A_PATH = re.compile(r"[^MZLHVCSQTAE\d\s,.+-]|(?<![\d.])E|E(?![-+]?\d)", re.IGNORECASE)
 LENGTH = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*([a-z]{2}|%)?\s*|auto", re.IGNORECASE)
-SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
-LENGTHS = ("x", "y", "width", "height", "r", "rx", "ry", "cx", "cy", "x1", "y1", "x2", "y2")
+CLIPPED = re.compile(rb'(clip-path|mask)\s*[:=][\s"]*url')
+TRANSPARENT = re.compile(r"(^|;)\s*opacity\s*:\s*0*\.?0+%?\s*(;|$)")
 
 
 def read(request: Request) -> Contents:
@@ -35,10 +43,10 @@ def read(request: Request) -> Contents:
     with parsing("this as SVG"):
         # ElementTree follows no external entity, and svgelements sees only what it has parsed.
         root = ElementTree.fromstring(request.path.read_bytes().lstrip())
-        if _tag(root) != "svg":
-            raise InputError(f"this is XML, but its root is <{_tag(root)}> and not <svg>")
+        if tag_of(root) != "svg":
+            raise InputError(f"this is XML, but its root is <{tag_of(root)}> and not <svg>")
         mirror = _use_viewbox_units(root, library)
-        layers = _prepare(root)
+        layers = _prepare(root, library)
         wanted = {pick(layer, layers, "layer") for layer in request.layers}
         source = io.BytesIO(ElementTree.tostring(root))
         shapes = [
@@ -49,18 +57,10 @@ def read(request: Request) -> Contents:
             and (not wanted or wanted & set(shape.values.get(LAYERS, "").split("\n")))
         ]
         figures = [_figure(shape, mirror, library) for shape in shapes]
-    if any(
-        element.get(clip, "none") != "none"
-        for element in root.iter()
-        for clip in ("clip-path", "mask")
-    ):
+    if CLIPPED.search(source.getvalue()):
         message = f"{request.path}: clipping paths and masks are not applied"
         warnings.warn(message, CvtmeshWarning, stacklevel=3)
     return Contents(painted([figure for figure in figures if figure.strokes]))
-
-
-def _tag(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
 
 
 def _use_viewbox_units(root: Element, library: Any) -> Any:
@@ -73,33 +73,36 @@ def _use_viewbox_units(root: Element, library: Any) -> Any:
     return library.Matrix(1, 0, 0, -1, 0, height)
 
 
-def _prepare(root: Element) -> list[str]:
+def _prepare(root: Element, library: Any) -> list[str]:
     """Mark names and layers, and hide or refuse what svgelements would misread. Give the layers."""
     by_id = {f"#{element.get('id')}": element for element in root.iter()}
     if _count(root, by_id, {}) > MOST_SHAPES:
         raise InputError(f"its <use> elements make more than {MOST_SHAPES:,} shapes")
+    flatten_viewports(root, page_size(root, library), by_id, library)
     layers: dict[str, None] = {}
     pending = [(child, "") for child in root]
     while pending:
         element, within = pending.pop()
         _check(element)
         title = as_name(element.get(LABEL) or element.get("data-name") or element.get("id"))
-        if title and not AUTOMATIC_NAME.fullmatch(title) and _tag(element) != "defs":
+        if title and not AUTOMATIC_NAME.fullmatch(title) and tag_of(element) != "defs":
             element.set(NAME, title)
-        if title and _tag(element) == "g":
+        if title and tag_of(element) == "g":
             layers[title] = None
             within += f"\n{title}"
             element.set(LAYERS, within)
         pending += [(child, within) for child in element]
-        if _tag(element) in ("marker", "mask", "metadata", "text", "image", "foreignObject"):
+        if tag_of(element) in ("marker", "mask", "metadata", "text", "image", "foreignObject"):
             element.tag = "defs"
-        elif _tag(element) == "symbol":  # It shows only where it is used.
+        elif TRANSPARENT.search(f"opacity:{element.get('opacity')};{element.get('style')}"):
+            element.set("style", "display:none")  # No child can make up for its group's opacity.
+        elif tag_of(element) == "symbol":  # It shows only where it is used.
             group = Element("g", element.attrib)
             group.extend(element)
             element.clear()
             element.tag = "defs"
             element.append(group)
-    root[:0] = [each for each in root.iter() if _tag(each) == "style"]  # They apply to all.
+    root[:0] = [each for each in root.iter() if tag_of(each) == "style"]  # They apply to all.
     return sorted(layers)
 
 
@@ -108,12 +111,10 @@ def _count(element: Element, by_id: dict[str, Element], counted: dict[Element, i
     if element not in counted:
         counted[element] = None
         children = list(element)
-        if _tag(element) == "use":
-            link = element.get(HREFS[0]) or element.get(HREFS[1], "")
+        if tag_of(element) == "use":
+            link = link_of(element)
             if link not in by_id:
                 raise InputError(f"a <use> points to {link[:60]!r}, which is not in this file")
-            if _tag(by_id[link]) == "symbol" and by_id[link].get("viewBox"):
-                raise InputError(f"the symbol {link} has a viewBox of its own; unlink its clones")
             children.append(by_id[link])
         counted[element] = 1 + sum(_count(child, by_id, counted) for child in children)
     if (count := counted[element]) is None:
@@ -123,12 +124,12 @@ def _count(element: Element, by_id: dict[str, Element], counted: dict[Element, i
 
 def _check(element: Element) -> None:
     """svgelements would stop at a fault, or read it as zero, and say nothing."""
-    if _tag(element) not in SHAPES:
+    if tag_of(element) not in SHAPES:
         return
-    which = f"the <{_tag(element)}> {element.get('id', '')}".strip()
+    which = f"the <{tag_of(element)}> {element.get('id', '')}".strip()
     if fault := NOT_IN_A_PATH.search(element.get("d") or element.get("points") or ""):
         raise InputError(f"{which} has {fault.string[fault.start() :][:20]!r} among its numbers")
-    if _tag(element) == "path":
+    if tag_of(element) == "path":
         element.set("d", element.get("d", ""))
     for name in LENGTHS:
         if not LENGTH.fullmatch(element.get(name) or "0"):

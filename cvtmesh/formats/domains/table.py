@@ -9,6 +9,7 @@ import shapely
 
 from cvtmesh.arrays import Floats
 from cvtmesh.errors import InputError
+from cvtmesh.formats.domains import wkt_table
 from cvtmesh.formats.domains.contents import Contents, Feature, Request, as_name, pick
 from cvtmesh.formats.domains.linework import nesting
 from cvtmesh.formats.domains.rows import Row, coordinates, is_number, split_rows
@@ -22,13 +23,18 @@ BLANKS = {"n/a", "na", "null", "none", "-", ""}  # What stands for a missing num
 
 
 def read(request: Request) -> Contents:
-    return from_rows(split_rows(request.text()), request.name_field)
+    text = request.text()
+    if wkt_table.HAS_POLYGON.search(text):
+        return wkt_table.read(request)
+    return from_rows(split_rows(text), request.name_field)
 
 
 def from_rows(rows: list[Row], name_field: str | None = None) -> Contents:
     while rows and SUMMARIES & {cell.lower().rstrip(":") for cell in rows[-1].cells}:
         rows = rows[:-1]
-    header, data = _header_and_data(rows)
+    header, data = _header_and_data(rows[_has_numbered_columns(rows) :])
+    if _counts(data) and all(len(row.cells) == len(header) + 1 for row in data):
+        header = ["", *header] if header else header  # R gives its row numbers no title.
     titled = titled_columns(header)
     columns, crs = titled or (_untitled_columns(data), None)
     _refuse_spare_numbers(data, *((0, len(header)) if titled else (columns[0], 3)))
@@ -110,13 +116,37 @@ def _is_blank(row: Row) -> bool:
     return all(cell.lower() in BLANKS or cell.startswith("#") for cell in row.cells)
 
 
+def _has_numbered_columns(rows: list[Row]) -> bool:
+    """Whether the first row is the "0,1" with which pandas heads the columns of an array."""
+    if not rows or rows[0].cells in (["", "0", "1"], ["", "0", "1", "2"]):
+        return bool(rows)
+    cells = [cell for row in rows[1:] for cell in row.cells]
+    if rows[0].cells not in (["0", "1"], ["0", "1", "2"]) or not all("." in c for c in cells):
+        return False
+    if any(cell.endswith(".0") for cell in cells):  # The point would have been "0.0,1.0".
+        return True
+    if any(len(cell) > 15 for cell in cells):
+        raise InputError(
+            f"line {rows[0].line} could be a point, or the numbers of the columns; put the header "
+            "x,y above it or in its place"
+        )
+    return False
+
+
+def _counts(data: list[Row]) -> bool:
+    """Whether the first column numbers the rows."""
+    first = [row.cell(0) for row in data]
+    if not first or not all(cell.isdecimal() and len(cell) < 19 for cell in first):
+        return False
+    return bool((np.diff(list(map(int, first))) == 1).all())
+
+
 def _untitled_columns(data: list[Row]) -> tuple[int, int]:
     """The columns of x and y, after any that numbers or labels the points."""
     width = max(len(row.cells) for row in data)
     first = [row.cell(0) for row in data]
-    counts = any(first == [str(n + start) for n in range(len(data))] for start in (0, 1))
     varies = len({row.cell(2) for row in data}) > 1
-    skipped = int(width > 2 and ((counts and varies) or not any(map(is_number, first))))
+    skipped = int(width > 2 and ((_counts(data) and varies) or not any(map(is_number, first))))
     return skipped, skipped + 1
 
 

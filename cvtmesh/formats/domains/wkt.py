@@ -22,14 +22,20 @@ DEEPEST = 32  # Brackets. GEOS parses by recursion, and would run out of stack.
 
 
 def read(request: Request) -> Contents:
-    text = NOT_GEOMETRY.sub("", request.text())
-    codes = sorted(set(SRID.findall(text)) - {"0"})
+    return parse([(NOT_GEOMETRY.sub("", request.text()), None)])
+
+
+def parse(texts: list[tuple[str, str | None]]) -> Contents:
+    """The features in some pieces of WKT, each with its name."""
+    codes = sorted({code for text, _ in texts for code in SRID.findall(text)} - {"0"})
     if len(codes) > 1:
         raise InputError(f"the geometries have different SRIDs: {listing(codes)}")
     features: list[Feature] = []
-    for line, source in _geometries(SRID.sub("", text)):
-        with parsing(f"the WKT that starts on line {line}"), np.errstate(all="ignore"):
-            features += features_of(shapely.from_wkt(source), None)
+    for number, (text, name) in enumerate(texts, 1):
+        for line, source in _geometries(SRID.sub("", text)):
+            which = f"of feature {number}" if len(texts) > 1 else f"that starts on line {line}"
+            with parsing(f"the WKT {which}"), np.errstate(all="ignore"):
+                features += features_of(shapely.from_wkt(source), name)
     return Contents(features, f"EPSG:{codes[0]}" if codes else None)
 
 

@@ -252,3 +252,56 @@ def test_a_drawing_in_degrees(sheet):
     domain = sheet.read(crs=4326)
     assert census(domain) == about((4 - pi / 4) * 1113.195 * 1105.743, holes=1)
     assert domain.named("pond").is_closed
+
+
+def test_hatches_alone_are_regions(sheet):
+    ring = sheet.space.add_hatch(dxfattribs={"layer": "steel"})
+    rim = ring.paths.add_edge_path()
+    rim.add_line((0, -4), (-4, 0))
+    rim.add_line((-4, 0), (0, 4))
+    rim.add_arc((0, 0), 4, -90, 90, ccw=False)
+    ring.paths.add_polyline_path(corners(-1, -1, 1, 1))
+    core = sheet.space.add_hatch(dxfattribs={"layer": "glass"})
+    core.paths.add_polyline_path(corners(-1, -1, 1, 1), is_closed=False)
+    expected = pytest.approx({"steel": 8 * pi + 12, "glass": 4}, rel=3e-4)
+    assert areas(sheet.read()) == expected
+    sheet.box(-9, -9, 9, 9, layer="frame")
+    assert areas(sheet.read(layer=["steel", "glass"])) == expected
+
+
+def test_a_hatch_off_the_outlined_material_is_reported(sheet):
+    sheet.box(0, 0, 4, 4)
+    sheet.space.add_hatch().paths.add_polyline_path(corners(0, 0, 4, 4))
+    assert census(sheet.read()) == about(16)
+    sheet.space.add_hatch().paths.add_polyline_path(corners(6, 0, 8, 2))
+    assert census(sheet.read_with_warning(r"hatches .* \(7, 1\)")) == about(16)
+
+
+@pytest.mark.parametrize(
+    ("inner", "reference"),
+    [
+        ({"linetype": "BYBLOCK"}, {"linetype": "CENTER"}),
+        ({"linetype": "ACAD_ISO04W100"}, {}),
+        ({"layer": "bolts"}, {"layer": "old"}),
+    ],
+)
+def test_guides_and_frozen_blocks_make_no_holes(sheet, inner, reference):
+    sheet.box(0, 0, 8, 8)
+    sheet.document.layers.add("old").freeze()
+    sheet.document.blocks.new("bolt").add_circle((0, 0), 1, dxfattribs=inner)
+    sheet.space.add_blockref("bolt", (4, 4), dxfattribs=reference)
+    assert census(sheet.read()) == about(64)
+
+
+def test_a_closed_spline_through_fit_points(sheet):
+    turns = np.linspace(0, 2 * pi, 40, endpoint=False)
+    sheet.space.add_spline(np.c_[np.cos(turns), np.sin(turns), 0 * turns]).closed = True
+    assert census(sheet.read()) == about(pi)
+
+
+def test_a_line_over_a_hatch_is_embedded(sheet):
+    sheet.space.add_hatch().paths.add_polyline_path(corners(0, 0, 4, 4))
+    sheet.lines((1, 1), (3, 1), layer="river")
+    domain = sheet.read()
+    assert census(domain) == about(16)
+    assert domain.named("river").length == pytest.approx(2)

@@ -1,7 +1,6 @@
 """Files from other people's projects, against figures that were worked out independently."""
 
 import json
-import os
 
 import pytest
 import shapely
@@ -36,8 +35,6 @@ def test_area_holes_and_parts(name):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_meshes_by_default(name):
-    if name in ("nybb.zip", "ny8.gpkg") and not os.environ.get("CVTMESH_LARGE_FILES"):
-        pytest.skip("a long job; set CVTMESH_LARGE_FILES to run it")
     domain = read(name)
     assert_valid(cm.generate(domain), domain)
 

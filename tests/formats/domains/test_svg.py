@@ -123,3 +123,24 @@ def test_external_entities_are_not_followed(path):
     (other := path.with_name("more.xml")).write_text(PLATE)
     with pytest.raises(cm.InputError, match="undefined entity"):
         read(path, f'<!DOCTYPE svg [<!ENTITY more SYSTEM "{other.as_uri()}">]>{svg("&more;")}')
+
+
+@pytest.mark.parametrize(
+    ("body", "bounds"),
+    [
+        ('<svg x="10" y="10" width="20" height="20" viewBox="0 0 8 8">{}</svg>', (10, 70, 30, 90)),
+        ('<svg x="10">{}</svg>', (10, 92, 18, 100)),
+        ('<svg width="20" height="40"><rect width="50%" height="50%"/></svg>', (0, 80, 10, 100)),
+        ('<svg width="9" height="9"/><rect width="10%" height="10%"/>', (0, 90, 10, 100)),
+        (
+            '<symbol id="s" viewBox="0 0 8 8">{}</symbol>'
+            '<use href="#s" x="5" width="40" height="20"/>',
+            (15, 80, 35, 100),
+        ),
+        ('{}<g opacity="0"><circle r="50" opacity="1"/></g>', (0, 92, 8, 100)),
+    ],
+)
+def test_inner_frames_and_transparent_groups(path, body, bounds):
+    page = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">{}</svg>'
+    path.write_text(page.format(body.format(PLATE)))
+    assert cm.read_domain(path).geometry.bounds == pytest.approx(bounds)

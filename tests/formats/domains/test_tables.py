@@ -138,3 +138,33 @@ def test_a_wing_of_two_elements(tmp_path):
 def test_airfoil_refusals(tmp_path, text, message):
     with pytest.raises(cm.InputError, match=message):
         read(tmp_path / "foil.dat", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1\n1.0,1.0\n5.0,1.0\n5.0,3.0\n1.0,3.0\n",
+        ",0,1\n0,1,1\n1,5,1\n2,5,3\n3,1,3\n",
+        '"x" "y"\n"1" 1 1\n"2" 5 1\n"3" 5 3\n"4" 1 3\n',
+        "101,1,1\n102,5,1\n103,5,3\n104,1,3\n",
+        "POLYGON ((1 1, 5 1, 5 3, 1 3, 1 1))\n",
+    ],
+)
+def test_tables_from_pandas_r_and_surveys(path, text):
+    path.write_text(text)
+    assert cm.read_domain(path).geometry.equals(shapely.box(1, 1, 5, 3))
+
+
+@pytest.mark.parametrize("form", ['"{}",{},{},{}', "{};{};{};{}", "{}\t{}\t{}\t{}"])
+def test_a_column_of_wkt(path, form):
+    shapes = [
+        shapely.box(0, 0, 4, 2).segmentize(5e-4),
+        shapely.box(4, 0, 5, 2),
+        shapely.Point(1, 1),
+    ]
+    records = zip(shapes, (1, 2, 3), (20, 70, 10), ("clay", "sand", "well"), strict=True)
+    lines = [form.format(*row) for row in [("WKT", "id", "depth", "name"), *records]]
+    path.write_text("\n".join(lines))
+    domain = cm.read_domain(path)
+    assert areas(domain) == pytest.approx({"clay": 8, "sand": 2})
+    assert list(domain.graph.named_points) == ["well"]
