@@ -54,7 +54,9 @@ def quality(arguments: Namespace) -> Status:
 def _for_each_file(job: Callable[[Namespace, str], Status], arguments: Namespace) -> Status:
     outputs.check_places(arguments)
     several = len(arguments.files) > 1
-    return max(attempt(partial(job, arguments, file), file * several) for file in arguments.files)
+    return max(
+        attempt(partial(job, arguments, file), file if several else "") for file in arguments.files
+    )
 
 
 def _generate(arguments: Namespace, source: str) -> Status:

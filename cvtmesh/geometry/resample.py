@@ -12,13 +12,16 @@ import shapely
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.geometry.graph import PlanarGraph
-from cvtmesh.geometry.plane import to_complex
+from cvtmesh.geometry.plane import cross, to_complex
 from cvtmesh.geometry.redraw import Stations, redraw
 from cvtmesh.geometry.sizing import positive
 
 RING_SHARE = 0.2  # Of a ring's width, the most that it may move: a small hole stays a hole.
 CORNER_DEPTH = 1.4  # Tolerances by which a true corner stands out from the ends of its arms.
 ARM_BEND = 0.2  # Tolerances by which those arms may bend.
+THIN = 2  # Tolerances. A region whose mean width is less is a wall.
+WALL_SLACK, AREA_SLACK = 0.01, 0.03  # The share of its area that a wall, or any region, may change.
+MOST_HALVINGS = 8
 MOST_PIECES = 6  # A long edge offers this many places for a new vertex.
 
 
@@ -34,7 +37,7 @@ def resampled(graph: PlanarGraph, tolerance: float) -> PlanarGraph:
     """A graph with the same topology and names, within `tolerance` of the given one both ways.
 
     Corners, junctions, named points and changes of name stay where they are. Curves and periodic
-    boundaries are kept whole.
+    boundaries are kept whole. Regions all but keep their areas.
     """
     tolerance = positive(tolerance, "tolerance") * (1 - 1e-6)  # Leaves room for rounding.
     kept = np.zeros(len(graph.ends), dtype=bool)
@@ -44,8 +47,45 @@ def resampled(graph: PlanarGraph, tolerance: float) -> PlanarGraph:
     if kept.all():
         return graph
     paths = _trace(graph, kept)
-    stations, rows = _stations(graph, paths, tolerance)
-    alive, positions = redraw(_with_obstacles(stations, graph, kept, tolerance))
+    areas, perimeters = _measures(graph)
+    # To widen a neck saves triangles, but a wall is all neck, and its thickness is its meaning.
+    slack = areas * np.where(2 * areas < THIN * tolerance * perimeters, WALL_SLACK, AREA_SLACK)
+    tolerances = np.full(len(paths.chains), tolerance)
+    for _ in range(MOST_HALVINGS):
+        result = _redrawn(graph, kept, paths, tolerances)
+        spoilt = np.flatnonzero(abs(_measures(result)[0] - areas) > slack)
+        if not len(spoilt):
+            break
+        tolerances = np.minimum(tolerances, _narrowed(graph, paths, spoilt, areas / perimeters))
+        tolerances[np.isin(graph.sides[paths.chains], spoilt).any(axis=1)] /= 2
+    return result
+
+
+def _narrowed(graph: PlanarGraph, paths: Paths, regions: Ints, half_widths: Floats) -> Floats:
+    """For each path, the least half width among those of the regions that it borders, or inf."""
+    sides = graph.sides[paths.chains]
+    return np.where(np.isin(sides, regions), half_widths[sides], np.inf).min(axis=1)
+
+
+def _measures(graph: PlanarGraph) -> tuple[Floats, Floats]:
+    """Each region's area and perimeter."""
+    origin = graph.vertices[0]
+    start, end = to_complex(graph.vertices - origin)[graph.ends.T]
+    swept, lengths = cross(start, end) / 2, abs(end - start)
+    for chain, stretch in graph.stretches.items():
+        z = to_complex(stretch.points - origin)
+        swept[chain], lengths[chain] = cross(z[:-1], z[1:]).sum() / 2, abs(np.diff(z)).sum()
+    border = (graph.sides != NONE) & (graph.sides != graph.sides[:, ::-1])
+    areas, perimeters = (
+        np.bincount(graph.sides[border], values[border], len(graph.region_names))
+        for values in (np.outer(swept, (1, -1)), np.outer(lengths, (1, 1)))
+    )
+    return areas.astype(float), perimeters.astype(float)
+
+
+def _redrawn(graph: PlanarGraph, kept: Bools, paths: Paths, tolerances: Floats) -> PlanarGraph:
+    stations, rows = _stations(graph, paths, tolerances)
+    alive, positions = redraw(_with_obstacles(stations, graph, kept, tolerances.max()))
     chosen = np.flatnonzero(alive[: len(rows)])
     pinned = np.where(stations.pinned, paths.vertices[rows], NONE)
     redrawn = Paths(pinned[chosen], paths.owners[rows[chosen]], paths.chains)
@@ -93,13 +133,13 @@ def _trace(graph: PlanarGraph, kept: Bools) -> Paths:
     return Paths(np.concatenate(vertices), owners, np.array(chains))
 
 
-def _stations(graph: PlanarGraph, paths: Paths, tolerance: float) -> tuple[Stations, Ints]:
+def _stations(graph: PlanarGraph, paths: Paths, limits: Floats) -> tuple[Stations, Ints]:
     """The paths' vertices and some points between them, with the row that each follows."""
     points = graph.vertices[paths.vertices]
     last = np.append(paths.owners[1:] != paths.owners[:-1], True)
     edges = np.where(last[:, None], 0.0, np.roll(points, -1, axis=0) - points)
     lengths = np.hypot(*edges.T)
-    tolerances = _tolerances(points, paths, last, tolerance)[paths.owners]
+    tolerances = _tolerances(points, paths, last, limits)[paths.owners]
     pinned = last | np.roll(last, 1) | _corners(points, edges, tolerances)
     pieces = np.clip(np.ceil(lengths / tolerances), 1, MOST_PIECES).astype(int)
     rows = np.repeat(np.arange(len(points)), pieces)
@@ -115,14 +155,14 @@ def _stations(graph: PlanarGraph, paths: Paths, tolerance: float) -> tuple[Stati
     ), rows
 
 
-def _tolerances(points: Floats, paths: Paths, last: Bools, tolerance: float) -> Floats:
+def _tolerances(points: Floats, paths: Paths, last: Bools, limits: Floats) -> Floats:
     """Each path's own tolerance, which is less than the user's if the path is small."""
     lines = shapely.linestrings(points, indices=paths.owners)
     hulls = shapely.convex_hull(lines)
     widths = 4 * shapely.area(hulls) / shapely.length(hulls)
     closed = paths.vertices[last] == paths.vertices[np.roll(last, 1)]
     # Half its length lets an open path become straight. More would only widen the search.
-    return np.minimum(np.where(closed, RING_SHARE * widths, shapely.length(lines) / 2), tolerance)
+    return np.minimum(np.where(closed, RING_SHARE * widths, shapely.length(lines) / 2), limits)
 
 
 def _corners(points: Floats, edges: Floats, tolerances: Floats) -> Bools:

@@ -41,6 +41,8 @@ class SizeMap:
 
         `at` is needed only when the mesh has as many points as triangles.
         """
+        if at not in (None, "points", "triangles"):
+            raise InputError(f'at must be "points" or "triangles", not {at!r}')
         triangles = mesh.triangles[:, :3]
         if (at or _placement(mesh, sizes)) == "triangles":
             centres = mesh.points[triangles].mean(axis=1)

@@ -124,7 +124,7 @@ def test_curves_and_periodic_pairs_are_kept_whole():
     assert np.array_equal(before, after)
 
 
-@pytest.mark.parametrize("across", [30, 60, 120])
+@pytest.mark.parametrize("across", [8, 12, 30, 60, 120])
 def test_great_britain_takes_under_twice_the_triangles_that_its_area_needs(across):
     domain = cm.read_domain(shared("domains/great_britain.geojson"), crs="planar")
     size = domain.geometry.area**0.5 / across
@@ -136,3 +136,15 @@ def test_great_britain_takes_under_twice_the_triangles_that_its_area_needs(acros
 def test_a_bad_tolerance_is_refused(bad):
     with pytest.raises(cm.InputError, match="tolerance"):
         resampled(cm.Domain(box(0, 0, 1, 1)).graph, bad)
+
+
+@pytest.mark.parametrize("tolerance", [0.01, 0.05, 0.5])
+@pytest.mark.parametrize("filled", [False, True])
+def test_a_thin_wall_keeps_its_area(tolerance, filled):
+    bore = box(0, 0, 2, 1).buffer(0.3, quad_segs=30)
+    wall = bore.buffer(0.04, quad_segs=30) - bore
+    domain = cm.Domain({"wall": wall, "bore": bore} if filled else {"wall": wall})
+    result = check(domain.graph, tolerance)
+    (ring,) = (face for face in shapely.polygonize(edges(result)).geoms if face.interiors)
+    assert ring.area == pytest.approx(wall.area, rel=0.01)
+    assert len(result.ends) < len(domain.graph.ends) / 2
