@@ -59,11 +59,8 @@ def overlay(base: PlanarGraph, names: Names, pins: Complexes, repairs: Repairs) 
         )
     labels = _labels(network, claims[0], claims[1], titles)
     _require_matches(labels, names)
-    if (astray := (owner >= first_boundary) & ~border[edge]).any():
-        # A curve that is a border elsewhere was typed correctly.
-        astray &= ~np.isin(network.carrier[edge], network.carrier[border & network.curved])
-        unnamed = np.flatnonzero(border & (labels == NONE))
-        refuse_near_misses(network, edge[astray], label[astray], unnamed, titles)
+    drawn = owner >= first_boundary
+    refuse_near_misses(network, border, edge[drawn], label[drawn], labels == NONE, titles)
     if (rest := (labels == NONE) & border & (sides == NONE).any(1)).any():
         titles = titles if REST in names.boundaries else (*titles, REST)
         labels[rest] = titles.index(REST)

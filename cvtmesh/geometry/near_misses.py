@@ -5,7 +5,7 @@ import shapely
 
 from cvtmesh.arrays import NONE, Bools, Ints
 from cvtmesh.geometry.network import Network
-from cvtmesh.geometry.plane import ratio, refusal, to_xy
+from cvtmesh.geometry.plane import Complexes, ratio, refusal, to_xy
 from cvtmesh.geometry.proximity import NEAR
 from cvtmesh.geometry.strokes import Strokes
 
@@ -48,12 +48,19 @@ def _chords(network: Network, border: Bools, boundaries: list[Strokes], near: fl
 
 
 def refuse_near_misses(
-    network: Network, astray: Ints, labels: Ints, unnamed: Ints, titles: tuple[str, ...]
+    network: Network, border: Bools, edges: Ints, names: Ints, free: Bools, titles: tuple[str, ...]
 ) -> None:
-    """Refuse a boundary if most of what it leaves unmatched runs close beside unnamed edges.
+    """Refuse a boundary if most of what it leaves unmatched runs close beside free borders.
 
     A part that overhangs, or that a boolean cut away, does not. A mistyped one does.
     """
+    if border[edges].all():
+        return
+    astray, labels, unnamed = (
+        edges[~border[edges]],
+        names[~border[edges]],
+        np.flatnonzero(border & free),
+    )
     middles = network.start[astray] + network.chord[astray] / 2
     tree = shapely.STRtree(shapely.linestrings(to_xy(network.z[network.ends[unnamed]])))
     row, found = tree.query_nearest(
@@ -69,9 +76,24 @@ def refuse_near_misses(
     mistyped = missed > np.bincount(labels, length, len(titles)) / 2
     # A side that overhangs a little runs beside the start of a drawn fillet, but not for long.
     mistyped &= missed > MISTYPED * network.extent
-    if mistyped.any():
-        raise refusal(
-            f"boundary {titles[mistyped.argmax()]!r} runs beside an edge at <here>, but not on it; "
-            "correct its coordinates, or leave that part out",
-            middles[row[labels[row] == mistyped.argmax()][0]],
-        )
+    for name in np.flatnonzero(mistyped):
+        suspects = middles[row[labels[row] == name]]
+        suspects = suspects[~_on_matched_ring(network, border, edges[names == name], suspects)]
+        if len(suspects):
+            raise refusal(
+                f"boundary {titles[name]!r} runs beside an edge at <here>, but not on it; "
+                "correct its coordinates, or leave that part out",
+                suspects[0],
+            )
+
+
+def _on_matched_ring(network: Network, border: Bools, edges: Ints, z: Complexes) -> Bools:
+    """Whether points are on a ring of these edges that is partly a border, as an operand is."""
+    lines = shapely.linestrings(to_xy(network.z[network.ends[edges]]))
+    parts = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines)))
+    rings = parts[shapely.is_closed(parts)]
+    matched = shapely.STRtree(lines[border[edges]]).query(rings, "intersects")[0]
+    on = shapely.STRtree(rings[np.unique(matched)]).query(
+        shapely.points(to_xy(z)), "dwithin", network.rounding
+    )[0]
+    return np.bincount(on, minlength=len(z)) > 0

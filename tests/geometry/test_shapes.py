@@ -227,3 +227,9 @@ def test_a_flattened_circle_names_all_that_a_cut_leaves_of_the_true_one(height):
 def test_a_circle_names_its_own_part_of_a_union_with_a_near_twin():
     domain = cm.Domain(DISC | cm.Circle((1e-3, 0), 1), boundaries={"rim": DISC})
     assert domain.named("rim").length == pytest.approx(PI, rel=1e-3)
+
+
+def test_a_rectangle_names_its_own_part_of_a_near_twin():
+    cutter = cm.Rectangle((0, 0), (1.004, 1))
+    domain = cm.Domain(cutter & box(-1, -1, 1, 2), boundaries={"cut": cutter})
+    assert domain.named("cut").length == 3
