@@ -18,6 +18,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Widens an index read from an array: a function is compiled anew for each integer type it is given.
 index = cast(Callable[[Any], int], np.intp)
+# Marks an index as not negative, which spares the test for counting from the end.
+unsigned = cast(Callable[[Any], int], np.uint32)
 _CONFIG: Any = numba.config
 
 

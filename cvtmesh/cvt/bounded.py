@@ -23,6 +23,7 @@ from cvtmesh.triangulation.halfedges import (
     tail,
     triangle_of,
     walk,
+    wall_on,
 )
 from cvtmesh.triangulation.planar import circumcentre, cross, dot, minus, row, shifted
 
@@ -38,12 +39,13 @@ def cell_scratch() -> Floats:
 @inline
 def weigh(
     state: Labelled, field: SizeField, site: int, scratch: Floats
-) -> tuple[float, float, float, float, bool]:
-    """The `moments` of a site's cell, and whether any of its triangles is obtuse."""
+) -> tuple[float, float, float, float, bool, bool]:
+    """The `moments` of a site's cell, whether any of its triangles is obtuse, and whether the
+    size has a kink in it."""
     mesh, size = state.mesh, state.sites.size[site]
     cell, spare, spokes = scratch[0], scratch[1], scratch[2]
     mass = x = y = energy = 0.0
-    any_obtuse = False
+    any_obtuse = kinked = False
     spoke = first = ring_start(state, site)
     while spoke != NONE:
         count, last, obtuse = _trace(mesh, state.sites.size, spoke, cell, spokes)
@@ -59,6 +61,7 @@ def weigh(
         if obtuse:
             count = _clip_at_walls(mesh, spoke, last, cell, count, spare)
         if field.detailed and misfit > (_KINK * size) ** 2:
+            kinked = True
             count = _follow_field(
                 state, field, site, cell, count, math.sqrt(misfit) / (_KINK * size) - 1
             )
@@ -66,7 +69,7 @@ def weigh(
         mass, x, y, energy = mass + sector[0], x + sector[1], y + sector[2], energy + sector[3]
         any_obtuse |= obtuse
         spoke = next_spoke(mesh, last, first)
-    return mass, x, y, energy, any_obtuse
+    return mass, x, y, energy, any_obtuse, kinked
 
 
 @inline
@@ -89,7 +92,7 @@ def _trace(
         count += 1
         put(spokes, count, q, sizes[apex(mesh, spoke)] - size)
         back = preceding(spoke)
-        if mesh.twin[back] == first or mesh.wall[back] != NONE or count == _MOST_CORNERS:
+        if opposite(mesh, back) == first or wall_on(mesh, back) != NONE or count == _MOST_CORNERS:
             return count, spoke, obtuse
         spoke, p = opposite(mesh, back), q
 

@@ -5,7 +5,13 @@ from typing import NamedTuple
 from cvtmesh.arrays import NONE, Floats, Point
 from cvtmesh.cvt.labelled import Labelled
 from cvtmesh.jit import index, inline, kernel
-from cvtmesh.triangulation.halfedges import SITES, TRIANGLES, Triangulation, corners, walk
+from cvtmesh.triangulation.halfedges import (
+    SITES,
+    TRIANGLES,
+    Triangulation,
+    corners_of,
+    walk,
+)
 from cvtmesh.triangulation.planar import ROOT3, row, twice_area
 
 UNIT_AREA = ROOT3 / 4  # Of an equilateral triangle with edges of 1.
@@ -21,7 +27,7 @@ class SizeField(NamedTuple):
 
 @inline
 def _weights(background: Triangulation, triangle: int, point: Point) -> tuple[float, float, float]:
-    a, b, c = corners(background, 3 * triangle)
+    a, b, c = corners_of(background, triangle)
     return twice_area(b, c, point), twice_area(c, a, point), twice_area(a, b, point)
 
 
@@ -62,7 +68,7 @@ def triangles_needed(field: SizeField) -> float:
     background, total = field.background, 0.0
     for triangle in range(background.counts[TRIANGLES]):
         if background.region[triangle] != NONE:
-            a, b, c = corners(background, 3 * triangle)
+            a, b, c = corners_of(background, triangle)
             size = 0.0
             for edge in range(3 * triangle, 3 * triangle + 3):
                 size += field.sizes[background.origin[edge]] / 3

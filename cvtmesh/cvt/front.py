@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cvtmesh.arrays import NONE, Bools, Point
+from cvtmesh.arrays import NONE, Bools, Ints, Point
 from cvtmesh.cvt.field import SizeField, size_at
 from cvtmesh.cvt.labelled import FREE, Labelled
-from cvtmesh.heap import Heap, pop, push
-from cvtmesh.jit import index, inline, kernel, subroutine
+from cvtmesh.jit import index, inline, kernel
 from cvtmesh.triangulation.edits import has_room, legalise, split_edge, split_triangle
 from cvtmesh.triangulation.halfedges import (
     SITES,
     TRIANGLES,
     corners,
+    corners_of,
     following,
     head,
     next_spoke,
@@ -23,6 +23,7 @@ from cvtmesh.triangulation.halfedges import (
     tail,
     triangle_of,
     walk,
+    wall_on,
 )
 from cvtmesh.triangulation.planar import (
     distance,
@@ -35,21 +36,21 @@ from cvtmesh.triangulation.planar import (
 )
 
 _LARGEST = 0.76  # The circumradius, in sizes, of a finished triangle. An equilateral one has 0.577.
-_FOLLOWING = (
-    0.25  # How far a new triangle's sides lean from the size toward the length of its base.
-)
-_WIDE = 1 / math.tan(math.radians(82))
+_FOLLOWING = 0.25  # How far a new triangle's sides lean from the size toward its base's length.
+_WIDE, _SHARP = 1 / math.tan(math.radians(82)), 1 / math.tan(math.radians(63))  # Of corners.
 _CLEARANCE = 0.5  # Between a new site and a wall, in sizes.
 _RANKS = 30  # Bases whose lengths differ by less than one part in this many count as equally good.
+_WORST_RANK = 2 * _RANKS
 _CHUNK = 200_000  # Sites between two chances to see Ctrl-C.
 
 
 class Front(NamedTuple):
-    """Triangles that are too large wait in the queue once they touch a wall or a finished one."""
+    """Triangles that are too large wait in a queue once they touch a wall or a finished one."""
 
-    queue: Heap
     finished: Bools
     queued: Bools
+    behind: Ints  # Triangle → the next in its queue.
+    ends: Ints  # Rank → the first and last triangle of its queue.
 
 
 def fill(state: Labelled, field: SizeField, expected: int) -> Labelled:
@@ -57,48 +58,41 @@ def fill(state: Labelled, field: SizeField, expected: int) -> Labelled:
     while True:
         state = state.with_room(expected + 16, spare=0.2)
         capacity = len(state.mesh.region)
-        queue = Heap.of(np.empty(0), np.empty(0, np.int32), capacity)
-        front = Front(queue, np.zeros(capacity, bool), np.zeros(capacity, bool))
+        finished, queued = np.zeros((2, capacity), bool)
+        ends = np.full((_WORST_RANK + 1, 2), NONE)
+        front = Front(finished, queued, np.empty(capacity, np.int32), ends)
         _open(state, front)
-        while front.queue.length[0] and state.mesh.counts[SITES] < len(state.mesh.leaving):
-            _advance(state, field, front, _CHUNK)
-        if not front.queue.length[0]:
+        while _advance(state, field, front):
+            pass
+        if (ends[:, 0] == NONE).all():
             return state
         expected = int(state.mesh.counts[SITES])
 
 
 @inline
 def _is_small(state: Labelled, triangle: int) -> bool:
-    """Whether a triangle needs no site. One that fills a wide corner alone always needs one."""
-    mesh, size = state.mesh, 0.0
-    if _is_prescribed(state, triangle):
-        return True
-    a, b, c = corners(mesh, 3 * triangle)
-    for edge in range(3 * triangle, 3 * triangle + 3):
-        size += state.sites.size[tail(mesh, edge)]
-        cornered = mesh.wall[edge] != NONE and mesh.wall[preceding(edge)] != NONE
-        if cornered and dot(minus(b, a), minus(c, a)) < _WIDE * twice_area(a, b, c):
-            return False
-        a, b, c = b, c, a
+    """Whether a triangle needs no site.
+
+    One that fills a wide corner alone always needs one, and a prescribed tip never does.
+    """
+    mesh, whole, size = state.mesh, state.chains.whole, 0.0
+    a, b, c = corners_of(mesh, triangle)
+    area, wide = twice_area(a, b, c), False
     # The circumradius is the product of the edges over four times the area.
     edges = squared_distance(a, b) * squared_distance(b, c) * squared_distance(c, a)
-    return edges < (2 / 3 * _LARGEST * size * twice_area(a, b, c)) ** 2
-
-
-@inline
-def _is_prescribed(state: Labelled, triangle: int) -> bool:
-    """Whether two of a triangle's edges must stay whole, and meet in a sharp corner."""
     for edge in range(3 * triangle, 3 * triangle + 3):
-        one, other = state.mesh.wall[edge], state.mesh.wall[preceding(edge)]
-        if (
-            min(one, other) != NONE
-            and state.chains.whole[one >> 1]
-            and state.chains.whole[other >> 1]
-        ):
-            a, b, c = corners(state.mesh, edge)
-            if dot(minus(b, a), minus(c, a)) > 0.5 * twice_area(a, b, c):
+        size += state.sites.size[tail(mesh, edge)]
+        if wall_on(mesh, edge) != NONE and wall_on(mesh, preceding(edge)) != NONE:
+            cotangent = dot(minus(b, a), minus(c, a)) / area
+            if (
+                cotangent > _SHARP
+                and whole[mesh.wall[edge] >> 1]
+                and whole[mesh.wall[preceding(edge)] >> 1]
+            ):
                 return True
-    return False
+            wide |= cotangent < _WIDE
+        a, b, c = b, c, a
+    return not wide and edges < (2 / 3 * _LARGEST * size * area) ** 2
 
 
 @inline
@@ -109,10 +103,10 @@ def _size_on(state: Labelled, edge: int) -> float:
 @inline
 def _on_front(state: Labelled, front: Front, edge: int) -> bool:
     twin = opposite(state.mesh, edge)
-    return twin == NONE or state.mesh.wall[edge] != NONE or front.finished[triangle_of(twin)]
+    return wall_on(state.mesh, edge) != NONE or front.finished[triangle_of(twin)]
 
 
-@subroutine
+@inline
 def _offer(state: Labelled, front: Front, triangle: int) -> None:
     """Queue a triangle: those on the best-fitting bases first, and then the oldest.
 
@@ -122,8 +116,22 @@ def _offer(state: Labelled, front: Front, triangle: int) -> None:
     if base != NONE:
         a, b, _ = corners(state.mesh, base)
         rank = int(abs(distance(a, b) / _size_on(state, base) - 1) * _RANKS + 0.5)
-        push(front.queue, rank + 1e-9 * state.mesh.counts[SITES], triangle)
-        front.queued[triangle] = True
+        rank, ends = min(rank, _WORST_RANK), front.ends
+        if ends[rank, 0] == NONE:
+            ends[rank, 0] = triangle
+        else:
+            front.behind[ends[rank, 1]] = triangle
+        ends[rank, 1], front.behind[triangle], front.queued[triangle] = triangle, NONE, True
+
+
+@inline
+def _take(front: Front) -> int:
+    for rank in range(len(front.ends)):
+        triangle = front.ends[rank, 0]
+        if triangle != NONE:
+            front.ends[rank, 0], front.queued[triangle] = front.behind[triangle], False
+            return triangle
+    return NONE
 
 
 @kernel
@@ -135,13 +143,13 @@ def _open(state: Labelled, front: Front) -> None:
 
 
 @kernel
-def _advance(state: Labelled, field: SizeField, front: Front, most: int) -> None:
+def _advance(state: Labelled, field: SizeField, front: Front) -> bool:
+    """Take a chunk of triangles from the queues, and say whether there is more to do, and room."""
     mesh = state.mesh
-    for _ in range(most):
-        if not front.queue.length[0] or not has_room(mesh):
-            return
-        triangle = pop(front.queue)[1]
-        front.queued[triangle] = False
+    for _ in range(_CHUNK):
+        triangle = _take(front) if has_room(mesh) else NONE
+        if triangle == NONE:
+            return False
         base = _base(state, front, triangle)
         if base == NONE:
             continue
@@ -152,7 +160,8 @@ def _advance(state: Labelled, field: SizeField, front: Front, most: int) -> None
                 if mesh.twin[edge] != NONE:
                     _offer(state, front, triangle_of(opposite(mesh, edge)))
         else:
-            _survey(state, front, site)
+            _judge_ring(state, front, site)
+    return True
 
 
 @inline
@@ -160,15 +169,16 @@ def _base(state: Labelled, front: Front, triangle: int) -> int:
     """The shortest edge that a triangle has on the front, if it still needs a site."""
     base, shortest = NONE, math.inf
     if not front.finished[triangle]:
+        a, b, c = corners_of(state.mesh, triangle)
         for edge in range(3 * triangle, 3 * triangle + 3):
-            a, b, _ = corners(state.mesh, edge)
             if _on_front(state, front, edge) and squared_distance(a, b) < shortest:
                 base, shortest = edge, squared_distance(a, b)
+            a, b, c = b, c, a
     return base
 
 
 @inline
-def _survey(state: Labelled, front: Front, site: int) -> None:
+def _judge_ring(state: Labelled, front: Front, site: int) -> None:
     """Judge the triangles around a new site, and queue those that the front now touches."""
     mesh = state.mesh
     spoke = first = index(mesh.leaving[site])
@@ -177,11 +187,9 @@ def _survey(state: Labelled, front: Front, site: int) -> None:
         spoke = next_spoke(mesh, spoke, first)
     spoke = first
     while spoke != NONE:
-        beyond = opposite(mesh, following(spoke))
-        if not front.finished[triangle_of(spoke)]:
-            _offer(state, front, triangle_of(spoke))
-        elif beyond != NONE:
-            _offer(state, front, triangle_of(beyond))
+        edge = opposite(mesh, following(spoke)) if front.finished[triangle_of(spoke)] else spoke
+        if edge != NONE:
+            _offer(state, front, triangle_of(edge))
         spoke = next_spoke(mesh, spoke, first)
 
 
@@ -223,7 +231,7 @@ def _insert(state: Labelled, start: int, point: Point, clearance: float) -> int:
         a, b, c = corners(mesh, edge)
         if squared_distance(point, a) < clearance * clearance:
             return NONE
-        if mesh.wall[edge] != NONE or mesh.twin[edge] == NONE:
+        if wall_on(mesh, edge) != NONE:
             if distance_to_segment(point, a, b) < clearance:
                 return NONE
         elif twice_area(a, b, point) < 1e-9 * twice_area(a, b, c):

@@ -8,7 +8,7 @@ import numpy as np
 from cvtmesh.arrays import NONE, Floats, Ints, Point
 from cvtmesh.cvt.field import SizeField
 from cvtmesh.jit import inline, kernel
-from cvtmesh.triangulation.halfedges import TRIANGLES, corners, find_twins, tail
+from cvtmesh.triangulation.halfedges import TRIANGLES, corners_of, find_twins, tail
 from cvtmesh.triangulation.planar import ROOT3, cross, minus, row, shifted, squared_distance
 
 MARGIN = 4.5  # In sizes. Thin walls get no lattice, and rows that follow them instead.
@@ -93,7 +93,7 @@ def _cover(field: SizeField, plateau: float, grid: Grid, nodes: Ints) -> None:
             level &= field.sizes[tail(background, edge)] >= plateau
         if not level:
             continue
-        a, b, c = corners(background, 3 * triangle)
+        a, b, c = corners_of(background, triangle)
         a, b, c = _skewed(grid, a), _skewed(grid, b), _skewed(grid, c)
         bottom, top = min(a[1], b[1], c[1]) - 1e-7, max(a[1], b[1], c[1]) + 1e-7
         for j in range(math.ceil(bottom), math.floor(top) + 1):

@@ -35,8 +35,8 @@ from cvtmesh.triangulation.halfedges import (
 )
 from cvtmesh.triangulation.planar import dot, minus, row, shifted, twice_area
 
-# Of the local size. The promise is 0.5%, and the user's own sizes are known less exactly.
-TOLERANCE, DETAILED_TOLERANCE = 0.004, 0.003
+# Of the local size. The promise is 0.5%, and at a kink in the size the centroid is less exact.
+TOLERANCE, KINKED_TOLERANCE = 0.004, 0.003
 MAX_ROUNDS = 2000
 OVER_RELAXATION = 1.8
 LONGEST_STEP = 0.15  # Of the local size.
@@ -52,7 +52,6 @@ class Ledger(NamedTuple):
     residual: Floats
     energy: Floats
     scratch: Floats
-    tolerance: float
 
 
 def relax(
@@ -60,10 +59,7 @@ def relax(
 ) -> Convergence:
     """Move each site toward its cell's centroid, as far as it may, until none has far to go."""
     count = len(state.mesh.sites)
-    tolerance = DETAILED_TOLERANCE if field.detailed else TOLERANCE
-    ledger = Ledger(
-        np.ones(count, bool), np.zeros(count), np.zeros(count), cell_scratch(), tolerance
-    )
+    ledger = Ledger(np.ones(count, bool), np.zeros(count), np.zeros(count), cell_scratch())
     residuals, energies, energy = [], [], 0.0
     for number in range(1, MAX_ROUNDS + 1):
         stride = 1 + (OVER_RELAXATION - 1) * 0.5 ** ((number / _FADING) ** 2)
@@ -81,7 +77,7 @@ def relax(
             progress(max(1 - math.log(changes) / math.log(count + 1), 0.0))
     residual = residuals[-1] = float(ledger.residual.max())
     history = np.array(residuals), np.array(energies)
-    return Convergence(residual <= ledger.tolerance, len(residuals), residual, *history)
+    return Convergence(residual <= TOLERANCE, len(residuals), residual, *history)
 
 
 @kernel
@@ -97,7 +93,7 @@ def _sweep(
         if not ledger.awake[site]:
             continue
         while True:
-            mass, x, y, energy, obtuse = weigh(state, field, site, ledger.scratch)
+            mass, x, y, energy, obtuse, kinked = weigh(state, field, site, ledger.scratch)
             # Only beside an obtuse triangle can an edge fail to be Delaunay.
             if not (obtuse and _flip_one(state.mesh, ledger.awake, site)):
                 break
@@ -112,7 +108,11 @@ def _sweep(
         residual = math.sqrt(dot(arrow, arrow)) / state.sites.size[site]
         ledger.residual[site], longest = residual, max(longest, residual)
         step = shifted((0.0, 0.0), arrow, min(stride, LONGEST_STEP / residual))
-        if residual > ledger.tolerance and stride > 0 and _advance(state, ledger.awake, site, step):
+        if (
+            residual > (KINKED_TOLERANCE if kinked else TOLERANCE)
+            and stride > 0
+            and _advance(state, ledger.awake, site, step)
+        ):
             resize(state, field, site)
             changes += 1
     return changes, gained, longest

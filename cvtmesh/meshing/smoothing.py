@@ -11,11 +11,12 @@ import numpy as np
 from cvtmesh.arrays import NONE, Bools, Floats, Point
 from cvtmesh.cvt.field import SizeField, resize
 from cvtmesh.cvt.labelled import FREE, PINNED, Labelled, destination, on_chain, put_site, ring_start
-from cvtmesh.jit import index, inline, kernel, subroutine
+from cvtmesh.jit import index, inline, kernel
 from cvtmesh.triangulation.edits import should_flip
 from cvtmesh.triangulation.halfedges import (
     apex,
     corners,
+    corners_of,
     following,
     head,
     next_spoke,
@@ -38,7 +39,7 @@ LONGEST = 1.38  # An edge may not grow past this, in local sizes.
 THRESHOLD = 0.05
 _STEEPNESS = 20.0
 _OVER_RELAXATION = 1.3
-_LEAST_GAIN = 1e-3  # A move that gains less does not wake the neighbours.
+_LEAST_GAIN = 2e-3  # A move that gains less does not wake the neighbours.
 
 Hessian = tuple[float, float, float]  # xx, xy, yy
 
@@ -54,11 +55,11 @@ def penalty(distortion: float, threshold: float) -> float:
     return distortion + _STEEPNESS / threshold * excess * excess
 
 
-@subroutine
+@inline
 def distortion(state: Labelled, triangle: int) -> tuple[float, float]:
     """A triangle's 1/q − 1, and its fault: what of that could be helped, plus long edges."""
     mesh, size = state.mesh, state.sites.size
-    a, b, c = corners(mesh, 3 * triangle)
+    a, b, c = corners_of(mesh, triangle)
     q = shape(a, b, c)
     if not q > 0:
         return math.inf, math.inf
@@ -117,7 +118,7 @@ def smooth_sweep(
     return woke
 
 
-@subroutine
+@inline
 def smooth_site(
     state: Labelled, site: int, threshold: float, ceiling: float, ring: Floats
 ) -> float:
@@ -135,7 +136,7 @@ def smooth_site(
         tx, ty = on_chain(state.chains, chain, state.sites.along[site])[1]
         scale = -(gx * tx + gy * ty) / (xx * tx * tx + 2 * xy * tx * ty + yy * ty * ty)
         step = scale * tx, scale * ty
-    if not -dot(step, (gx, gy)) > 0.01 * _LEAST_GAIN:
+    if not -dot(step, (gx, gy)) > 0.3 * _LEAST_GAIN:
         return 0.0
     here, stride = row(state.mesh.points, site), _OVER_RELAXATION
     for _ in range(3):

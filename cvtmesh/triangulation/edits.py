@@ -16,6 +16,7 @@ from cvtmesh.triangulation.halfedges import (
     preceding,
     tail,
     triangle_of,
+    wall_on,
 )
 from cvtmesh.triangulation.planar import breaks_delaunay, row
 
@@ -29,19 +30,19 @@ def join(mesh: Triangulation, edge: int, twin: int, wall: int) -> None:
 
 @inline
 def _take_over(mesh: Triangulation, edge: int, old: int) -> None:
-    join(mesh, edge, opposite(mesh, old), mesh.wall[old])
+    join(mesh, edge, opposite(mesh, old), wall_on(mesh, old))
 
 
 @inline
 def should_flip(mesh: Triangulation, edge: int) -> bool:
     twin = opposite(mesh, edge)
-    if twin == NONE or mesh.wall[edge] != NONE:
+    if twin == NONE or wall_on(mesh, edge) != NONE:
         return False
     a, b, left = corners(mesh, edge)
     return breaks_delaunay(a, b, left, row(mesh.points, apex(mesh, twin)))
 
 
-@subroutine
+@inline
 def flip(mesh: Triangulation, edge: int) -> None:
     """Swap diagonal ab of triangles abc and bad for cd. `edge` becomes db, and its twin ca."""
     twin = opposite(mesh, edge)
@@ -111,7 +112,7 @@ def _cut(mesh: Triangulation, edge: int, site: int) -> int:
 @subroutine
 def split_edge(mesh: Triangulation, edge: int, point: Point) -> int:
     """Insert a site on an edge, or beside it, and return the site. A wall stays a wall."""
-    site, twin, wall = _add_site(mesh, point), opposite(mesh, edge), mesh.wall[edge]
+    site, twin, wall = _add_site(mesh, point), opposite(mesh, edge), wall_on(mesh, edge)
     onward = _cut(mesh, edge, site)
     if twin != NONE:
         join(mesh, edge, _cut(mesh, twin, site), wall)
@@ -123,7 +124,7 @@ def split_edge(mesh: Triangulation, edge: int, point: Point) -> int:
 def split_triangle(mesh: Triangulation, triangle: int, point: Point) -> int:
     """Insert a site inside a triangle, and return the site."""
     site, edge = _add_site(mesh, point), 3 * triangle
-    a, b, wall, twin = tail(mesh, edge), head(mesh, edge), mesh.wall[edge], opposite(mesh, edge)
+    a, b, wall, twin = tail(mesh, edge), head(mesh, edge), wall_on(mesh, edge), opposite(mesh, edge)
     onward = _cut(mesh, edge, site)
     new = 3 * mesh.counts[TRIANGLES]
     mesh.counts[TRIANGLES] += 1
@@ -159,7 +160,7 @@ def _squeeze_out(mesh: Triangulation, edge: int) -> None:
     if mesh.twin[one] == NONE:
         one, other = other, one
     stays = opposite(mesh, one)
-    wall = max(mesh.wall[stays], mesh.wall[other])
+    wall = max(wall_on(mesh, stays), wall_on(mesh, other))
     join(mesh, stays, opposite(mesh, other), wall)
     mesh.leaving[tail(mesh, stays)], mesh.leaving[head(mesh, stays)] = stays, following(stays)
     for dropped in (edge, one, other):

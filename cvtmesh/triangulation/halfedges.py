@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cvtmesh.arrays import NONE, Floats, Ints, Point
-from cvtmesh.jit import index, inline, kernel, subroutine
+from cvtmesh.jit import index, inline, kernel, subroutine, unsigned
 from cvtmesh.triangulation.planar import row, twice_area
 
 SITES, TRIANGLES = 0, 1  # The entries of `Triangulation.counts`.
@@ -103,48 +103,56 @@ def _pair(origin: Ints, twin: Ints, valence: Ints, waiting: Ints, behind: Ints) 
 
 @inline
 def triangle_of(edge: int) -> int:
-    return index(np.uint32(edge) // np.uint32(3))
+    return index(unsigned(edge) // unsigned(3))
 
 
 @inline
 def following(edge: int) -> int:
-    return edge - 2 if np.uint32(edge) % np.uint32(3) == 2 else edge + 1
+    return index(unsigned(edge - 2 if unsigned(edge) % unsigned(3) == 2 else edge + 1))
 
 
 @inline
 def preceding(edge: int) -> int:
-    return edge + 2 if np.uint32(edge) % np.uint32(3) == 0 else edge - 1
+    return index(unsigned(edge + 2 if unsigned(edge) % unsigned(3) == 0 else edge - 1))
 
 
 @inline
 def tail(mesh: Triangulation, edge: int) -> int:
-    return index(mesh.origin[edge])
+    return index(unsigned(mesh.origin[unsigned(edge)]))
 
 
 @inline
 def head(mesh: Triangulation, edge: int) -> int:
-    return index(mesh.origin[following(edge)])
+    return tail(mesh, following(edge))
 
 
 @inline
 def apex(mesh: Triangulation, edge: int) -> int:
-    return index(mesh.origin[preceding(edge)])
+    return tail(mesh, preceding(edge))
 
 
 @inline
 def opposite(mesh: Triangulation, edge: int) -> int:
-    return index(mesh.twin[edge])
+    return index(mesh.twin[unsigned(edge)])
+
+
+@inline
+def wall_on(mesh: Triangulation, edge: int) -> int:
+    return index(mesh.wall[unsigned(edge)])
 
 
 @inline
 def corners(mesh: Triangulation, edge: int) -> tuple[Point, Point, Point]:
     """The tail, head and apex of a half-edge."""
-    points, origin = mesh.points, mesh.origin
-    return (
-        row(points, index(origin[edge])),
-        row(points, index(origin[following(edge)])),
-        row(points, index(origin[preceding(edge)])),
-    )
+    a, b, c = tail(mesh, edge), head(mesh, edge), apex(mesh, edge)
+    return row(mesh.points, a), row(mesh.points, b), row(mesh.points, c)
+
+
+@inline
+def corners_of(mesh: Triangulation, triangle: int) -> tuple[Point, Point, Point]:
+    """`corners` of a triangle's first half-edge, which need no arithmetic to find."""
+    a, b, c = (tail(mesh, 3 * triangle), tail(mesh, 3 * triangle + 1), tail(mesh, 3 * triangle + 2))
+    return row(mesh.points, a), row(mesh.points, b), row(mesh.points, c)
 
 
 @subroutine
@@ -164,7 +172,7 @@ def first_spoke(mesh: Triangulation, site: int) -> int:
 @inline
 def next_spoke(mesh: Triangulation, spoke: int, first: int) -> int:
     """The ring walk: the next spoke anticlockwise, or NONE at the rim or after a whole turn."""
-    spoke = index(mesh.twin[preceding(spoke)])
+    spoke = opposite(mesh, preceding(spoke))
     return NONE if spoke == first else spoke
 
 
@@ -175,17 +183,18 @@ def walk(mesh: Triangulation, triangle: int, target: Point, walled: bool) -> tup
     Returns the last triangle, and the half-edge of it that bars the way, or NONE on arrival. The
     rim always bars the way, and walls do if `walled`.
     """
-    a, b, c = corners(mesh, 3 * triangle)
+    a, b, c = corners_of(mesh, triangle)
     start = (a[0] + b[0] + c[0]) / 3, (a[1] + b[1] + c[1]) / 3
     entry = NONE
     for _ in range(mesh.counts[TRIANGLES]):
+        a, b, c = corners_of(mesh, triangle)
         way = NONE
         for edge in range(3 * triangle, 3 * triangle + 3):
-            a, b, _apex = corners(mesh, edge)
             if edge != entry and twice_area(a, b, target) < 0:
                 straddles = twice_area(start, target, a) <= 0 <= twice_area(start, target, b)
                 if way == NONE or straddles:
                     way = edge
+            a, b, c = b, c, a
         if way == NONE or mesh.twin[way] == NONE or (walled and mesh.wall[way] != NONE):
             return triangle, way
         entry = opposite(mesh, way)

@@ -3,14 +3,14 @@
 import math
 
 from cvtmesh.arrays import Floats, Point
-from cvtmesh.jit import inline
+from cvtmesh.jit import inline, unsigned
 
 ROOT3 = math.sqrt(3)
 
 
 @inline
 def row(points: Floats, index: int) -> Point:
-    return points[index, 0], points[index, 1]
+    return points[unsigned(index), 0], points[unsigned(index), 1]
 
 
 @inline
