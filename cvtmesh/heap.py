@@ -16,13 +16,8 @@ class Heap(NamedTuple):
     length: Ints  # One number.
 
     @classmethod
-    def of(cls, keys: Floats, items: Ints, room: int) -> "Heap":
-        order = keys.argsort(kind="stable")  # A sorted list is a heap.
-        heap = cls(
-            np.empty(len(keys) + room), np.empty(len(keys) + room, np.int32), np.array([len(keys)])
-        )
-        heap.keys[: len(keys)], heap.items[: len(keys)] = keys[order], items[order]
-        return heap
+    def empty(cls, capacity: int) -> "Heap":
+        return cls(np.empty(capacity), np.empty(capacity, np.int32), np.zeros(1, np.int64))
 
 
 @subroutine

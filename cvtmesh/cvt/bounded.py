@@ -87,8 +87,8 @@ def _trace(
     spoke, count, obtuse = first, 0, False
     while True:
         q = minus(row(mesh.points, apex(mesh, spoke)), centre)
-        cell[count, 0], cell[count, 1] = circumcentre((0.0, 0.0), p, q)
-        obtuse |= min(dot(p, q), dot(p, minus(p, q)), dot(q, minus(q, p))) < 0
+        put(cell, count, circumcentre((0.0, 0.0), p, q), size)
+        obtuse |= not (0 <= dot(p, q) <= min(dot(p, p), dot(q, q)))
         count += 1
         put(spokes, count, q, sizes[apex(mesh, spoke)] - size)
         back = preceding(spoke)

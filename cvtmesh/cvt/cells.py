@@ -5,13 +5,14 @@ cell's site, and the size there. The density is h⁻⁴, so h = 1 throughout mea
 """
 
 from cvtmesh.arrays import Floats, Point
-from cvtmesh.jit import inline, subroutine
+from cvtmesh.jit import inline, subroutine, unsigned
 from cvtmesh.triangulation.planar import cross, dot, row, twice_area
 
 
 @inline
 def put(cell: Floats, index: int, corner: Point, size: float) -> None:
-    cell[index, 0], cell[index, 1], cell[index, 2] = corner[0], corner[1], size
+    at = unsigned(index)
+    cell[at, 0], cell[at, 1], cell[at, 2] = corner[0], corner[1], size
 
 
 @subroutine

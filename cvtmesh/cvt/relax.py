@@ -24,7 +24,6 @@ from cvtmesh.triangulation.edits import flip, should_flip
 from cvtmesh.triangulation.halfedges import (
     Triangulation,
     apex,
-    corners,
     first_spoke,
     head,
     next_spoke,
@@ -107,12 +106,10 @@ def _sweep(
             arrow = _tethered(state, site, arrow)
         residual = math.sqrt(dot(arrow, arrow)) / state.sites.size[site]
         ledger.residual[site], longest = residual, max(longest, residual)
+        if stride == 0 or residual <= (KINKED_TOLERANCE if kinked else TOLERANCE):
+            continue
         step = shifted((0.0, 0.0), arrow, min(stride, LONGEST_STEP / residual))
-        if (
-            residual > (KINKED_TOLERANCE if kinked else TOLERANCE)
-            and stride > 0
-            and _advance(state, ledger.awake, site, step)
-        ):
+        if _advance(state, ledger.awake, site, step):
             resize(state, field, site)
             changes += 1
     return changes, gained, longest
@@ -157,12 +154,13 @@ def _advance(state: Labelled, awake: Bools, site: int, step: Point) -> bool:
     mesh, first = state.mesh, ring_start(state, site)
     for _ in range(8):
         point, along = destination(state, site, step)
-        spoke, safe = first, True
+        here, spoke, safe = row(mesh.points, site), first, True
+        awake[head(mesh, first)], b = True, row(mesh.points, head(mesh, first))
         while spoke != NONE:
-            here, b, c = corners(mesh, spoke)
-            safe &= twice_area(point, b, c) > 0.3 * twice_area(here, b, c) > 1e-28
-            awake[head(mesh, spoke)] = awake[apex(mesh, spoke)] = True
-            spoke = next_spoke(mesh, spoke, first)
+            awake[apex(mesh, spoke)], c = True, row(mesh.points, apex(mesh, spoke))
+            area = twice_area(here, b, c)
+            safe &= (twice_area(point, b, c) > 0.3 * area) & (area > 1e-27)
+            spoke, b = next_spoke(mesh, spoke, first), c
         if safe:
             put_site(state, site, point, along)
             awake[site] = True

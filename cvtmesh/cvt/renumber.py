@@ -5,7 +5,7 @@ import numpy as np
 from cvtmesh.arrays import NONE, Floats, Ints
 from cvtmesh.cvt.labelled import Labelled, Sites
 from cvtmesh.jit import kernel
-from cvtmesh.triangulation.halfedges import Triangulation, triangle_of
+from cvtmesh.triangulation.halfedges import Triangulation, opposite, tail, triangle_of, wall_on
 from cvtmesh.triangulation.locality import along_curve
 
 _FITS_IN_CACHE = 20_000  # Sites.
@@ -62,9 +62,10 @@ def _ranks(order: Ints, of: np.ndarray) -> Ints:
 def _copy_edges(
     old: Triangulation, new: Triangulation, triangles: Ints, site_ranks: Ints, triangle_ranks: Ints
 ) -> None:
-    for edge in range(len(new.origin)):
-        source = 3 * triangles[triangle_of(edge)] + edge % 3
-        site, twin = site_ranks[old.origin[source]], old.twin[source]
-        new.origin[edge], new.wall[edge], new.leaving[site] = site, old.wall[source], edge
-        beyond = NONE if twin == NONE else triangle_ranks[twin // 3]
-        new.twin[edge] = NONE if beyond == NONE else 3 * beyond + twin % 3
+    for triangle in range(len(triangles)):
+        for corner in range(3):
+            edge, source = 3 * triangle + corner, 3 * triangles[triangle] + corner
+            site, twin = site_ranks[tail(old, source)], opposite(old, source)
+            new.origin[edge], new.wall[edge], new.leaving[site] = site, wall_on(old, source), edge
+            beyond = NONE if twin == NONE else triangle_ranks[triangle_of(twin)]
+            new.twin[edge] = NONE if beyond == NONE else twin + 3 * (beyond - triangle_of(twin))

@@ -58,6 +58,14 @@ def divide(
     return stops, span[piece, 0] + into * (span[piece, 1] - span[piece, 0]), piece
 
 
+def divide_one(along: Floats, sizes: Floats, length: float) -> Floats:
+    """`divide` for one path, whose size is known at places from 0 to 1 along it."""
+    span, sizes = np.column_stack([along[:-1], along[1:]]), np.column_stack([sizes[:-1], sizes[1:]])
+    return divide(
+        np.zeros(len(span), np.int64), span, sizes, np.array([length]), np.zeros(1, bool)
+    )[1]
+
+
 def even_stops(counts: Ints) -> tuple[Ints, Floats]:
     """The stops that give each chain its count of equal edges."""
     chain = np.arange(len(counts)).repeat(counts - 1)

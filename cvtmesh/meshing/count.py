@@ -9,7 +9,7 @@ from cvtmesh.cvt.field import UNIT_AREA, triangles_needed
 from cvtmesh.errors import CvtmeshWarning
 from cvtmesh.meshing.asked import Request
 from cvtmesh.meshing.plan import Plan
-from cvtmesh.meshing.prescribe import size_field
+from cvtmesh.meshing.prescribe import settled_background
 from cvtmesh.meshing.sampling import sample
 from cvtmesh.meshing.sizes import Background
 
@@ -24,7 +24,7 @@ def sized_by_count(
 
     def spending(on_area: float) -> Background:
         size = plan.scale * math.sqrt(plan.area / (UNIT_AREA * on_area))
-        return size_field(
+        return settled_background(
             plan, replace(request, wanted=replace(request.wanted, ceiling=size)), divisions
         )
 

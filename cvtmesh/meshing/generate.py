@@ -16,7 +16,7 @@ from cvtmesh.meshing.count import sized_by_count
 from cvtmesh.meshing.finish import finish
 from cvtmesh.meshing.plan import Plan
 from cvtmesh.meshing.polish import polished
-from cvtmesh.meshing.prescribe import size_field
+from cvtmesh.meshing.prescribe import settled_background
 from cvtmesh.meshing.sampling import sample
 
 MAX_TRIANGLES = 20_000_000
@@ -75,7 +75,7 @@ def generate(
     if size is None:
         background = sized_by_count(plan, request, divisions or {}, triangles)
     else:
-        background = size_field(plan, request, divisions or {})
+        background = settled_background(plan, request, divisions or {})
     report("sampling", 0.0)
     state, field = sample(background), background.field
     report("relaxing", 0.0)

@@ -126,7 +126,7 @@ def _longest_edge(mesh: Triangulation, triangle: int) -> tuple[int, float]:
 
 
 @kernel
-def refine(state: Labelled, allowed: Floats, parents: Ints) -> None:
+def bisect_long_edges(state: Labelled, allowed: Floats, parents: Ints) -> None:
     """Bisect edges until none is longer than a site beside it allows, or room runs out.
 
     New sites ask for nothing yet; `parents` gets the ends of the edge that each one halves. That

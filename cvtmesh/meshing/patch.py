@@ -22,7 +22,6 @@ from cvtmesh.triangulation.planar import row
 
 MOST_EDITS = 4  # Between saving a patch and keeping it.
 _MOST_SITES, _MOST_TRIANGLES = 96, 320
-_SAVED, _BEFORE = 2, 4  # Where `Patch.counts` keeps a copy of its own first two, and of the mesh's.
 
 
 class Patch(NamedTuple):
@@ -33,7 +32,9 @@ class Patch(NamedTuple):
     counts: Ints
     has_site: Bools
     has_triangle: Bools
-    saved_sites: Floats  # (x, y, along, size, hint) of each member.
+    saved_counts: Ints  # The patch's, and then the mesh's.
+    saved_sites: Floats  # (x, y, along, size) of each member.
+    saved_hints: Ints
     saved_edges: Ints  # (origin, twin, wall) of each member's half-edges.
 
     @classmethod
@@ -41,10 +42,12 @@ class Patch(NamedTuple):
         return cls(
             np.empty(_MOST_SITES + MOST_EDITS, np.int64),
             np.empty(_MOST_TRIANGLES + 2 * MOST_EDITS, np.int64),
-            np.zeros(6, np.int64),
+            np.zeros(2, np.int64),
             np.zeros(len(state.mesh.leaving), bool),
             np.zeros(len(state.mesh.region), bool),
-            np.empty((_MOST_SITES, 5)),
+            np.zeros((2, 2), np.int64),
+            np.empty((_MOST_SITES, 4)),
+            np.empty(_MOST_SITES, np.int32),
             np.empty((3 * _MOST_TRIANGLES, 3), np.int32),
         )
 
@@ -87,16 +90,14 @@ def surround(state: Labelled, patch: Patch, triangle: int, rings: int) -> None:
         site, saved = patch.sites[member], patch.saved_sites
         saved[member, 0], saved[member, 1] = row(mesh.points, site)
         saved[member, 2], saved[member, 3] = state.sites.along[site], state.sites.size[site]
-        saved[member, 4] = state.sites.hint[site]
+        patch.saved_hints[member] = state.sites.hint[site]
     for slot in range(3 * patch.counts[TRIANGLES]):
         edge, edges = 3 * patch.triangles[slot // 3] + slot % 3, patch.saved_edges
         edges[slot, 0], edges[slot, 1] = mesh.origin[edge], mesh.twin[edge]
         edges[slot, 2] = mesh.wall[edge]
     for kind in (SITES, TRIANGLES):
-        patch.counts[_SAVED + kind], patch.counts[_BEFORE + kind] = (
-            patch.counts[kind],
-            mesh.counts[kind],
-        )
+        patch.saved_counts[0, kind] = patch.counts[kind]
+        patch.saved_counts[1, kind] = mesh.counts[kind]
 
 
 @inline
@@ -141,12 +142,13 @@ def flip_within(mesh: Triangulation, patch: Patch) -> bool:
 @subroutine
 def undo(state: Labelled, patch: Patch) -> None:
     mesh, saved, edges = state.mesh, patch.saved_sites, patch.saved_edges
-    _shrink(patch, patch.counts[_SAVED + SITES], patch.counts[_SAVED + TRIANGLES])
-    mesh.counts[SITES], mesh.counts[TRIANGLES] = patch.counts[_BEFORE], patch.counts[_BEFORE + 1]
+    _shrink(patch, patch.saved_counts[0, SITES], patch.saved_counts[0, TRIANGLES])
+    for kind in (SITES, TRIANGLES):
+        mesh.counts[kind] = patch.saved_counts[1, kind]
     for member in range(patch.counts[SITES]):
         site = patch.sites[member]
         put_site(state, site, row(saved, member), saved[member, 2])
-        state.sites.size[site], state.sites.hint[site] = saved[member, 3], saved[member, 4]
+        state.sites.size[site], state.sites.hint[site] = saved[member, 3], patch.saved_hints[member]
     for slot in range(3 * patch.counts[TRIANGLES]):
         edge = 3 * patch.triangles[slot // 3] + slot % 3
         mesh.origin[edge], mesh.leaving[edges[slot, 0]] = edges[slot, 0], edge

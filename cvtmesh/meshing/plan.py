@@ -102,11 +102,19 @@ class Plan:
         """Stops in the user's coordinates, on the true curves."""
         a, b = self.graph.vertices[self.graph.ends[chain].T]
         points = a + along[:, None] * (b - a)
-        for curved, stretch in self.graph.stretches.items():
+        for curved in self.graph.stretches:
             own = slice(*chain.searchsorted([curved, curved + 1]))
             if own.stop > own.start:
-                points[own] = stretch.curve.at(self.parameters(curved, along[own]))
+                points[own] = self._on_curve(curved, along[own])
         return points
+
+    def _on_curve(self, chain: int, along: Floats) -> Floats:
+        """An end may have been welded a rounding off its curve, so the last piece leans to it."""
+        (curve, _, drawn), (start, knots, _) = self.graph.stretches[chain], self.chains
+        points = curve.at(self.parameters(chain, np.concatenate([[0, 1], along])))
+        pieces = knots[start[chain] + 1, 2], 1 - knots[start[chain + 1] - 2, 2]
+        leans = np.maximum(1 - np.column_stack([along, 1 - along]) / pieces, 0)
+        return points[2:] + leans @ (drawn[[0, -1]] - points[:2])
 
     def pieces(self, chain: Ints) -> tuple[Ints, Ints]:
         """The segments between stops, which are numbered after the vertices, and their chains."""
@@ -122,7 +130,7 @@ class Plan:
         """The framed triangulation of the vertices, and of sliding and then free sites at `points`.
 
         Edges in `rim` join free sites. Each is a wall of its own, numbered after the chains, and
-        has no region on its left.
+        has no region on its left. `stitched` knows them by those numbers.
         """
         segments, parents = self.pieces(stops.chain[stops.chain >= 0])
         chains = self.chains

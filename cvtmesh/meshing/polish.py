@@ -10,8 +10,8 @@ from cvtmesh.cvt.labelled import Labelled
 from cvtmesh.cvt.renumber import compacted
 from cvtmesh.heap import Heap
 from cvtmesh.meshing.patch import Patch
-from cvtmesh.meshing.smoothing import ring_scratch, smooth_sweep, survey
-from cvtmesh.meshing.trials import GOAL, HOPELESS, Workshop, run_trials
+from cvtmesh.meshing.smoothing import measure_faults, ring_scratch, smooth_sweep
+from cvtmesh.meshing.trials import GOAL, Workshop, enqueue_all, run_trials
 
 _SWEEPS = 8
 _WORTH_SMOOTHING = 0.01  # The fault under which a triangle's sites are not woken.
@@ -32,13 +32,14 @@ def polished(
     budget = min(budget, _TRIALS_AT_LEAST + len(faults) // 10)
     state = state.with_room(len(poor) + 64)
     shop = Workshop(
-        Heap.of(-np.minimum(faults[poor], HOPELESS), poor, room=20 * budget),
+        Heap.empty(len(poor) + 20 * budget),
         np.zeros(len(state.mesh.region), np.int32),
         Patch.empty(state),
         ring_scratch(),
         np.array([(int(seed) * 2654435761 + 12345) % 2147483646 + 1]),
         ceiling,
     )
+    enqueue_all(state, shop, poor)
     for done in range(0, budget, _CHUNK):
         if progress:
             progress(done / budget)
@@ -59,4 +60,4 @@ def _smooth(state: Labelled, field: SizeField) -> None:
 def surveyed(state: Labelled) -> tuple[Floats, float]:
     """Each triangle's fault, and the worst distortion."""
     faults = np.empty(len(state.mesh.triangles))
-    return faults, survey(state, faults)
+    return faults, measure_faults(state, faults)

@@ -12,7 +12,7 @@ from cvtmesh.arrays import Floats, Ints
 from cvtmesh.errors import InputError
 from cvtmesh.geometry.graph import Stretch
 from cvtmesh.meshing.asked import Request
-from cvtmesh.meshing.boundary import divide, even_stops, walls_of
+from cvtmesh.meshing.boundary import divide_one, even_stops, walls_of
 from cvtmesh.meshing.plan import Plan
 from cvtmesh.meshing.sizes import FEATURE_SLOPE, WAKE, Background
 from cvtmesh.meshing.tips import SHARP, cut_tips, wedges_of
@@ -20,7 +20,7 @@ from cvtmesh.meshing.tips import SHARP, cut_tips, wedges_of
 _SAG = 0.002  # How far a curve may leave the polyline that sites slide on, in local sizes.
 
 
-def size_field(plan: Plan, request: Request, divisions: Mapping[str, int]) -> Background:
+def settled_background(plan: Plan, request: Request, divisions: Mapping[str, int]) -> Background:
     """The resolved background. Its plan has a vertex at each end of a prescribed edge."""
     request.refuse_if_over(WAKE * sum(divisions.values()))
     plan = _cut_counted(plan, divisions) if divisions else plan
@@ -121,9 +121,7 @@ def _cut_periodic(background: Background) -> Plan:
         along = np.unique(np.concatenate([here[0], 1 - there[0], np.linspace(0, 1, 17)]))
         sizes = np.minimum(np.interp(along, *here), np.interp(1 - along, *there))
         sizes = np.minimum(sizes, np.minimum(first + rise * along, last + rise * (1 - along)))
-        span, sizes = np.c_[along[:-1], along[1:]], np.c_[sizes[:-1], sizes[1:]]
-        only = np.zeros(len(span), np.int64)
-        stops[one] = divide(only, span, sizes, plan.lengths[[one]], plan.whole[[one]])[1]
+        stops[one] = along[:0] if plan.whole[one] else divide_one(along, sizes, plan.lengths[one])
         stops[other] = 1 - stops[one][::-1]
     chains = sorted(stops)
     plan, parents = plan.cut(

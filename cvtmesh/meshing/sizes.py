@@ -9,7 +9,7 @@ from cvtmesh.cvt.field import UNIT_AREA, SizeField, triangles_needed
 from cvtmesh.cvt.labelled import FREE, Sites
 from cvtmesh.geometry.plane import to_complex
 from cvtmesh.meshing.asked import NO_LIMIT, STEEPEST, Asked, Request
-from cvtmesh.meshing.grading import Cones, refine
+from cvtmesh.meshing.grading import Cones, bisect_long_edges
 from cvtmesh.meshing.necks import Survey, measure_necks
 from cvtmesh.meshing.plan import Plan
 from cvtmesh.triangulation.constrained import FRAME
@@ -73,7 +73,7 @@ class Background:
             return False
         self.state = self.state.with_room(max(known // 2, 200))
         parents = np.empty((len(self.state.mesh.leaving) - known, 2), np.int64)
-        refine(self.state, allowed, parents)
+        bisect_long_edges(self.state, allowed, parents)
         if added := len(self.state.mesh.sites) - known:
             self._size_new_sites(parents[:added])
         return added > 0

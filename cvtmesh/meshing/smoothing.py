@@ -11,7 +11,7 @@ import numpy as np
 from cvtmesh.arrays import NONE, Bools, Floats, Point
 from cvtmesh.cvt.field import SizeField, resize
 from cvtmesh.cvt.labelled import FREE, PINNED, Labelled, destination, on_chain, put_site, ring_start
-from cvtmesh.jit import index, inline, kernel
+from cvtmesh.jit import index, inline, kernel, subroutine
 from cvtmesh.triangulation.edits import should_flip
 from cvtmesh.triangulation.halfedges import (
     apex,
@@ -56,7 +56,7 @@ def penalty(distortion: float, threshold: float) -> float:
 
 
 @inline
-def distortion(state: Labelled, triangle: int) -> tuple[float, float]:
+def distortion_and_fault(state: Labelled, triangle: int) -> tuple[float, float]:
     """A triangle's 1/q − 1, and its fault: what of that could be helped, plus long edges."""
     mesh, size = state.mesh, state.sites.size
     a, b, c = corners_of(mesh, triangle)
@@ -76,15 +76,24 @@ def distortion(state: Labelled, triangle: int) -> tuple[float, float]:
             if cosine > 0.5:  # An isosceles triangle is the best that this corner allows.
                 best = min(best, ROOT3 * sine / (2 - cosine))
         a, b, c = b, c, a
-    return 1 / q - 1, best / q - 1 + 3 * overlong
+    return 1 / q - 1, best / q - 1 + 3 * overlong + (_obtuseness(a, b, c) if q < 0.85 else 0.0)
+
+
+@subroutine
+def _obtuseness(a: Point, b: Point, c: Point) -> float:
+    """How far the widest angle is past 95°. It harms a solution more than q shows."""
+    least = min(
+        dot(minus(b, a), minus(c, a)), dot(minus(c, b), minus(a, b)), dot(minus(a, c), minus(b, c))
+    )
+    return max(math.atan2(-least, twice_area(a, b, c)) - math.radians(5), 0.0)
 
 
 @kernel
-def survey(state: Labelled, faults: Floats) -> float:
+def measure_faults(state: Labelled, faults: Floats) -> float:
     """Write down each triangle's fault, and return the worst distortion."""
     worst = 0.0
     for triangle in range(len(faults)):
-        own, faults[triangle] = distortion(state, triangle)
+        own, faults[triangle] = distortion_and_fault(state, triangle)
         worst = max(worst, own)
     return worst
 

@@ -14,11 +14,13 @@ import shapely
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.geometry.plane import to_complex, to_xy
-from cvtmesh.meshing.boundary import divide
+from cvtmesh.meshing.boundary import divide_one
 from cvtmesh.meshing.plan import Plan
 
 SHARP = math.radians(35)  # Sharper corners narrow too slowly to be left to the sampling.
 _FAN_GROWTH, _FAN_WIDEST = 0.35, math.radians(50)
+_FAN_REACH = 0.4  # Of the room around its hub, so that two fans never meet.
+_LONGEST = 1.35  # An edge at a tip, in local sizes.
 _NEEDLE = 1 / 250  # In radians. A sharper corner gets this one's count of triangles.
 
 
@@ -52,33 +54,42 @@ def cut_tips(plan: Plan, wedges: Wedges, sizes: Floats) -> Plan:
     graph, fixed = plan.graph, plan.whole.copy()
     for pairing in graph.pairings:
         fixed[pairing.chains] = True
-    tips = wedges.where((wedges.angle < SHARP) & ~fixed[wedges.sides >> 1].any(1))
-    inner = (graph.sides[tips.sides >> 1, 1] != NONE).any(1)
+    tips = wedges.where((wedges.angle < SHARP) & ~fixed[wedges.sides // 2].any(1))
+    inner = (graph.sides[tips.sides // 2, 1] != NONE).any(1)
     fans = np.setdiff1d(tips.hub[inner], graph.ends[fixed])
     sizes = sizes.copy()
-    sizes[fans] = np.minimum(sizes[fans], 0.4 * _clearance(plan, fans))
+    sizes[fans] = np.minimum(sizes[fans], _FAN_REACH * _clearance(plan, fans))
 
-    opening = np.where(np.isin(graph.ends.ravel(), fans), 0.0, np.inf)
-    np.minimum.at(opening, tips.sides, tips.angle[:, None])
-    sides = np.flatnonzero(opening < np.inf)
-    hubs, lengths = graph.ends.ravel()[sides], plan.lengths[sides >> 1]
-    shared = opening[sides ^ 1] < np.inf  # With a tip at the chain's other end.
-    room = np.full(len(plan.vertices), np.inf)
-    np.minimum.at(room, hubs, np.where(shared, np.minimum(lengths / 3, sizes[hubs]), lengths))
-    reach = np.where(sizes[hubs] > 0.75 * room[hubs], room[hubs], sizes[hubs])
-    # What would be left of a side is not worth an edge if it is shorter than the corner is wide.
-    stubs = ~shared & (lengths - reach <= np.maximum(0.6 * opening[sides], 1e-6) * reach)
-    overlong = np.isin(hubs, hubs[stubs & (lengths > 1.4 * sizes[hubs])])
-    reach, cuts = np.where(overlong, 0.6 * reach, reach), overlong | ~stubs
-    chain, along = sides[cuts] >> 1, abs((sides & 1) - reach / lengths)[cuts]
-    order = np.lexsort((along, chain))
+    opening = np.where(np.isin(graph.ends, fans), 0.0, np.inf)  # At each end of each chain.
+    np.minimum.at(opening.ravel(), tips.sides, tips.angle[:, None])
+    chain, end = np.nonzero(opening < np.inf)
+    reach, cuts = _reaches(plan, opening, sizes)
+    along = abs(end - reach / plan.lengths[chain])
+    order = np.lexsort((along[cuts], chain[cuts]))
 
-    straight = ~np.isin(tips.sides >> 1, list(graph.stretches)).any(1)
-    needles, finest = np.isin(sides, tips.sides[straight]), plan.finest.copy()
-    np.maximum.at(finest, sides[needles] >> 1, _NEEDLE * reach[needles])
-    plan, parents = replace(plan, finest=finest).cut(chain[order], along[order])
-    plan = plan.with_whole(parents.searchsorted((sides >> 1) + (sides & 1)) - (sides & 1))
+    straight = ~np.isin(tips.sides // 2, list(graph.stretches)).any(1)
+    needles, finest = np.isin(2 * chain + end, tips.sides[straight]), plan.finest.copy()
+    np.maximum.at(finest, chain[needles], _NEEDLE * reach[needles])
+    plan, parents = replace(plan, finest=finest).cut(chain[cuts][order], along[cuts][order])
+    plan = plan.with_whole(parents.searchsorted(chain + end) - end)  # The first piece, or the last.
     return _with_fans(plan, fans) if len(fans) else plan
+
+
+def _reaches(plan: Plan, opening: Floats, sizes: Floats) -> tuple[Floats, Bools]:
+    """For each end of a chain at a tip, the length of the tip's edge, and whether that needs a cut.
+
+    All the edges at one tip are about as long: the size there, or the whole of a short side.
+    """
+    chain, end = np.nonzero(opening < np.inf)
+    hubs, lengths = plan.graph.ends[chain, end], plan.lengths[chain]
+    shared, size = opening[chain, 1 - end] < np.inf, sizes[hubs]  # With a tip at the other end.
+    room = np.full(len(plan.vertices), np.inf)
+    np.minimum.at(room, hubs, np.where(shared, np.minimum(lengths / 3, size), lengths))
+    reach = np.where(room[hubs] < _LONGEST * size, room[hubs], size)
+    # What would be left of a side is not worth an edge if it is much shorter than the tip is wide.
+    stubs = ~shared & (lengths - reach <= np.maximum(0.6 * opening[chain, end], 1e-6) * reach)
+    overlong = np.isin(hubs, hubs[stubs & (lengths > _LONGEST * size)])
+    return np.where(overlong, 0.6 * reach, reach), overlong | ~stubs
 
 
 def _clearance(plan: Plan, hubs: Ints) -> Floats:
@@ -114,10 +125,7 @@ def _with_fans(plan: Plan, hubs: Ints) -> Plan:
         marks = np.linspace(0, 1, 65)
         slack = _FAN_GROWTH * angle * np.column_stack([marks, 1 - marks])
         wanted = np.minimum((pitch[sides] + slack).min(1), _FAN_WIDEST)
-        span, wanted = np.c_[marks[:-1], marks[1:]], np.c_[wanted[:-1], wanted[1:]]
-        turns = divide(np.zeros(64, np.int64), span, wanted, np.array([angle]), np.zeros(1, bool))[
-            1
-        ]
+        turns = divide_one(marks, wanted, angle)
         if len(turns) or angle > _NEEDLE:
             first, last = graph.ends.ravel()[sides ^ 1]
             vertices.append(

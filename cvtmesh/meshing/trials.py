@@ -10,12 +10,13 @@ from cvtmesh.heap import Heap, pop, push
 from cvtmesh.jit import inline, kernel, subroutine
 from cvtmesh.meshing.patch import MOST_EDITS, Patch, flip_within, surround, undo
 from cvtmesh.meshing.remedies import edit_near, uniform
-from cvtmesh.meshing.smoothing import THRESHOLD, distortion, penalty, smooth_site
+from cvtmesh.meshing.smoothing import THRESHOLD, distortion_and_fault, penalty, smooth_site
 from cvtmesh.triangulation.edits import should_flip
 from cvtmesh.triangulation.halfedges import SITES, TRIANGLES
 
 GOAL = 1 / 0.935 - 1  # The fault that is left alone. A square corner allows q = 0.947 at most.
-HOPELESS = 0.3  # A worse fault is likely forced, and is no more urgent.
+_HOPELESS = 0.3  # A worse fault is likely forced, and is no more urgent.
+_PRICE = 0.25  # The penalty that a new site must save. Without it the count would creep up.
 _PATIENCE = 50  # Trials at a triangle that just misses the goal. A worse one gets more.
 _MOST_SWEEPS = 16
 
@@ -30,6 +31,12 @@ class Workshop(NamedTuple):
 
 
 @kernel
+def enqueue_all(state: Labelled, shop: Workshop, triangles: Ints) -> None:
+    for triangle in triangles:
+        _enqueue(state, shop, triangle)
+
+
+@kernel
 def run_trials(state: Labelled, field: SizeField, shop: Workshop, most: int) -> int:
     """Work down the queue for `most` trials, or until it is empty. Returns the trials made."""
     mesh, patch, trials = state.mesh, shop.patch, 0
@@ -37,14 +44,14 @@ def run_trials(state: Labelled, field: SizeField, shop: Workshop, most: int) -> 
         key, triangle = pop(shop.queue)
         if mesh.origin[3 * triangle] == NONE:
             continue
-        fault, tried = distortion(state, triangle)[1], shop.tried[triangle]
+        fault, tried = distortion_and_fault(state, triangle)[1], shop.tried[triangle]
         if abs(key - _priority(fault, tried)) > 1e-12:
             continue  # It has changed since, and was queued again if need be.
         surround(state, patch, triangle, 2 if tried < 8 else 3)
         # First smoothing alone, then ever bolder edits while those fail.
         edits = 1 + int(uniform(shop.random) ** 2 * min(tried / 2, MOST_EDITS)) if tried else 0
         trials, shop.tried[triangle] = trials + 1, tried + 1
-        if _try(state, field, shop, triangle, edits, max(0.55 * fault, THRESHOLD)):
+        if _try(state, field, shop, triangle, edits, fault):
             for member in range(patch.counts[TRIANGLES]):
                 _enqueue(state, shop, patch.triangles[member])
         else:
@@ -56,27 +63,30 @@ def run_trials(state: Labelled, field: SizeField, shop: Workshop, most: int) -> 
 @inline
 def _priority(fault: float, tried: int) -> float:
     """Worst first, but a triangle that resists makes way for the others."""
-    return -min(fault, HOPELESS) / (1 + 0.003 * tried + (tried / 80) ** 2)
+    return -min(fault, _HOPELESS) / (1 + 0.003 * tried + (tried / 130) ** 2)
 
 
 @subroutine
 def _enqueue(state: Labelled, shop: Workshop, triangle: int) -> None:
     if state.mesh.origin[3 * triangle] != NONE and shop.queue.length[0] < len(shop.queue.keys):
-        fault, tried = distortion(state, triangle)[1], shop.tried[triangle]
+        fault, tried = distortion_and_fault(state, triangle)[1], shop.tried[triangle]
         if fault > GOAL and tried < _PATIENCE * min(fault / GOAL, 4.0) ** 2:
             push(shop.queue, _priority(fault, tried), triangle)
 
 
 @inline
 def _try(
-    state: Labelled, field: SizeField, shop: Workshop, triangle: int, edits: int, threshold: float
+    state: Labelled, field: SizeField, shop: Workshop, triangle: int, edits: int, fault: float
 ) -> bool:
     """Edit and smooth the patch, and say whether it is fit to keep."""
     mesh, patch = state.mesh, shop.patch
+    threshold = max(0.55 * fault, THRESHOLD)
+    sites = mesh.counts[SITES]
     before = _assess(state, patch, threshold, math.inf)
     for _ in range(edits):
         if mesh.origin[3 * triangle] != NONE:
             edit_near(state, patch, triangle, shop.random)
+    before -= _PRICE * (mesh.counts[SITES] - sites)
     now = math.inf
     for sweep in range(_MOST_SWEEPS):
         # The steep penalty would jam the sites together before they had made room for an edit.
@@ -96,7 +106,8 @@ def _try(
         if mesh.leaving[patch.sites[member]] != NONE:
             resize(state, field, patch.sites[member])
     for slot in range(3 * patch.counts[TRIANGLES]):
-        if should_flip(mesh, 3 * patch.triangles[slot // 3] + slot % 3):
+        edge = 3 * patch.triangles[slot // 3] + slot % 3
+        if should_flip(mesh, edge):
             return False
     return _assess(state, patch, threshold, shop.ceiling) < 0.995 * before
 
@@ -107,6 +118,6 @@ def _assess(state: Labelled, patch: Patch, threshold: float, ceiling: float) -> 
     total = 0.0
     for member in range(patch.counts[TRIANGLES]):
         if state.mesh.origin[3 * patch.triangles[member]] != NONE:
-            own, fault = distortion(state, patch.triangles[member])
+            own, fault = distortion_and_fault(state, patch.triangles[member])
             total += penalty(fault, threshold) if own <= ceiling else math.inf
     return total

@@ -202,6 +202,12 @@ def test_second_order_triangles_do_not_fold_at_a_cusp():
     assert oracles.jacobians_of(mesh).min() > 0
 
 
+def test_a_curve_whose_end_was_welded_keeps_its_triangles_upright():
+    disk = cm.Circle((-0.5000001582856778, 1.0000000426619984), 0.5)
+    bar = cm.Rectangle((-0.5000000823600521, 0.5000000402342056), (0.4999999176399479, 2.00000004))
+    oracles.assert_conforming(cm.generate(cm.Domain(bar | disk, boundaries={"b": disk}), 0.15))
+
+
 def test_periodic_sides_match_though_only_one_is_refined():
     sides = {"left": lambda xy: xy[:, 0] == 0, "right": lambda xy: xy[:, 0] == 1}
     sides |= {"bottom": lambda xy: xy[:, 1] == 0, "top": lambda xy: xy[:, 1] == 1}
