@@ -6,7 +6,8 @@
     python -m benchmarks.meshing --picture side-by-side.png
 
 Each job has a process of its own, which first meshes a small job, so that loading is not timed.
-A job is repeated for up to two seconds and its best time is given; memory is the first run's peak.
+A job runs at least twice, or for two seconds, and its best time is given: on a virtual machine the
+first use of fresh memory can cost more than the meshing. Memory is the first run's peak.
 """
 
 import argparse
@@ -55,7 +56,7 @@ def measure(case_name: str, mesher_name: str) -> Result:
         mesher(warm_up(2000))
     mesh = mesher(case)
     times = [(mesh.seconds, mesh.stages)]
-    while len(times) < 9 and (len(times) + 1) * mesh.seconds < REPEAT_SECONDS:
+    while len(times) < 2 or (len(times) < 9 and sum(t for t, _ in times) < REPEAT_SECONDS):
         again = mesher(case)
         times.append((again.seconds, again.stages))
     seconds, stages = min(times, key=lambda timing: timing[0])

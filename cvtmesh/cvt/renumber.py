@@ -3,10 +3,22 @@
 import numpy as np
 
 from cvtmesh.arrays import NONE, Floats, Ints
-from cvtmesh.cvt.labelled import Labelled, Sites
+from cvtmesh.cvt.labelled import Labelled, Sites, put_site
 from cvtmesh.jit import kernel
-from cvtmesh.triangulation.halfedges import Triangulation, opposite, tail, triangle_of, wall_on
+from cvtmesh.triangulation.edits import join
+from cvtmesh.triangulation.halfedges import (
+    SITES,
+    TRIANGLES,
+    Triangulation,
+    first_spoke,
+    next_spoke,
+    opposite,
+    tail,
+    triangle_of,
+    wall_on,
+)
 from cvtmesh.triangulation.locality import along_curve
+from cvtmesh.triangulation.planar import row
 
 _FITS_IN_CACHE = 20_000  # Sites.
 
@@ -27,13 +39,29 @@ def renumbered(state: Labelled, sites: Ints, triangles: Ints) -> Labelled:
     return Labelled(new, Sites._make(column[sites] for column in state.sites), state.chains)
 
 
-def compacted(state: Labelled) -> Labelled:
-    """Without the sites and triangles that were removed."""
-    mesh = state.mesh
-    sites = np.flatnonzero(mesh.leaving[: len(mesh.sites)] != NONE)
-    if len(sites) == len(mesh.sites):
-        return state
-    return renumbered(state, sites, np.flatnonzero(mesh.triangles[:, 0] != NONE))
+@kernel
+def compact(state: Labelled) -> None:
+    """Fill the gaps that removed triangles and sites have left with the last ones."""
+    mesh, sites = state.mesh, state.sites
+    for gap in range(mesh.counts[TRIANGLES] - 1, -1, -1):
+        if mesh.origin[3 * gap] != NONE:
+            continue
+        last = mesh.counts[TRIANGLES] = mesh.counts[TRIANGLES] - 1
+        mesh.region[gap] = mesh.region[last]
+        for corner in range(3 if gap < last else 0):
+            edge, source = 3 * gap + corner, 3 * last + corner
+            mesh.origin[edge], mesh.leaving[tail(mesh, source)] = tail(mesh, source), edge
+            join(mesh, edge, opposite(mesh, source), wall_on(mesh, source))
+    for gap in range(mesh.counts[SITES] - 1, -1, -1):
+        if mesh.leaving[gap] != NONE:
+            continue
+        last = mesh.counts[SITES] = mesh.counts[SITES] - 1
+        spoke = first = first_spoke(mesh, last) if gap < last else NONE
+        while spoke != NONE:
+            mesh.origin[spoke], spoke = gap, next_spoke(mesh, spoke, first)
+        put_site(state, gap, row(mesh.points, last), sites.along[last])
+        mesh.leaving[gap], sites.chain[gap] = first, sites.chain[last]
+        sites.size[gap], sites.hint[gap] = sites.size[last], sites.hint[last]
 
 
 def by_locality(state: Labelled, fixed: int) -> Labelled:

@@ -45,7 +45,10 @@ class Plan:
         return (points - self.centre) / self.scale
 
     def to_user(self, points: Floats) -> Floats:
-        return points * self.scale + self.centre
+        placed = points * self.scale
+        placed[:, 0] += self.centre[0]  # Faster than broadcasting over rows of two.
+        placed[:, 1] += self.centre[1]
+        return placed
 
     @cached_property
     def vertices(self) -> Floats:
@@ -153,7 +156,7 @@ class Plan:
         if doubled or not shapely.is_simple(shapely.multilinestrings(lines)):
             one, other = shapely.STRtree(lines).query(lines, "intersects")
             clash = (one < other) & ~shapely.touches(lines[one], lines[other])
-            location = self.to_user(chords[one[clash.argmax()]].mean(0))
+            location = self.to_user(chords[one[clash.argmax()]]).mean(0)
             raise GeometryError(
                 f"the edges along a curve would cross other edges near {place(location)}; "
                 "move the two apart or make them meet, or raise any `divisions` of the curve",

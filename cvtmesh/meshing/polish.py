@@ -7,7 +7,7 @@ import numpy as np
 from cvtmesh.arrays import Floats
 from cvtmesh.cvt.field import SizeField
 from cvtmesh.cvt.labelled import Labelled
-from cvtmesh.cvt.renumber import compacted
+from cvtmesh.cvt.renumber import compact
 from cvtmesh.heap import Heap
 from cvtmesh.meshing.patch import Patch
 from cvtmesh.meshing.smoothing import measure_faults, ring_scratch, smooth_sweep
@@ -45,7 +45,8 @@ def polished(
             progress(done / budget)
         if not run_trials(state, field, shop, min(budget - done, _CHUNK)):
             break
-    return compacted(state)
+    compact(state)
+    return state
 
 
 def _smooth(state: Labelled, field: SizeField) -> None:

@@ -1,6 +1,5 @@
 """Lloyd's iteration, plain or accelerated, over any support."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cvtmesh.arrays import Bools, Floats
+from cvtmesh.tessellation.curvature import Curvature
 from cvtmesh.tessellation.support import Moments, Support
 
-MEMORY = 10  # Steps that L-BFGS remembers.
 LONGEST_STEP = 1.0  # In cell widths past the centroid: farther on, the cells are other cells.
 ENERGY_ROUNDING = 1e-13  # Energies within this ratio cannot be told apart.
 LENGTH_ROUNDING = 1e-15  # Nor can working coordinates this close.
@@ -80,29 +79,31 @@ def descend(
     problem: Problem, state: State, rng: np.random.Generator, *, fast: bool
 ) -> Iterator[State]:
     """Yield the state after each round, until it converges or no step lowers the energy."""
-    curvature = Curvature()
+    curvature, gradient = Curvature(state.sites.size if fast else 0), state.gradient
     while not state.converged:
-        for sites in _proposals(problem, state, curvature, rng):
+        for sites in _proposals(problem, state, gradient, curvature, rng):
             trial = problem.state(sites)
             if trial.energy <= state.energy * (1 + ENERGY_ROUNDING):
                 break
         else:
             return
-        if fast and not state.stranded.any():
-            curvature.learn((trial.sites - state.sites).ravel(), trial.gradient - state.gradient)
+        if fast:
+            before, gradient = gradient, trial.gradient
+            if not state.stranded.any():
+                curvature.learn((trial.sites - state.sites).ravel(), gradient - before)
         state = trial._replace(energy=min(trial.energy, state.energy))
         yield state
 
 
 def _proposals(
-    problem: Problem, state: State, curvature: "Curvature", rng: np.random.Generator
+    problem: Problem, state: State, gradient: Floats, curvature: Curvature, rng: np.random.Generator
 ) -> Iterator[Floats]:
     """Places to try next, from the boldest to the safest."""
-    if curvature.pairs and not state.stranded.any():
-        step = curvature.step(state)
+    if curvature.learnt and not state.stranded.any():
+        step = _bold_step(state, gradient, curvature)
         yield problem.permit(state.sites + step)
         yield problem.permit(state.sites + step / 4)
-    curvature.pairs.clear()
+    curvature.learnt = 0
 
     sites = state.sites + state.moves
     if state.stranded.any():
@@ -115,45 +116,18 @@ def _proposals(
     yield problem.permit(state.sites + state.moves / 2)
 
 
-class Curvature:
-    """L-BFGS (Liu et al., 2009), for which the first guess at a step is the textbook round."""
-
-    def __init__(self) -> None:
-        self.pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)
-
-    def learn(self, step: Floats, change: Floats) -> None:
-        """Remember how the gradient changed over a step, if the energy curved upward along it."""
-        if (bend := _dot(step, change)) > 0:
-            self.pairs.append((step, change, bend))
-        else:
-            self.pairs.clear()
-
-    def step(self, state: State) -> Floats:
-        masses = np.where(state.held, np.inf, state.moments.masses)
-        compliance = np.repeat(0.5 / masses, state.sites.shape[1])
-        step, shares = -state.gradient, []
-        for past, change, bend in reversed(self.pairs):
-            shares.append(_dot(past, step) / bend)
-            step -= shares[-1] * change
-        _, change, bend = self.pairs[-1]
-        step *= compliance * (bend / (_dot(change, compliance * change) or bend))
-        for past, change, bend in self.pairs:
-            step += (shares.pop() - _dot(change, step) / bend) * past
-
-        moves = step.reshape(state.sites.shape)
-        reach = LONGEST_STEP * state.moments.widths + _lengths(state.moves)
-        lengths = _lengths(moves)
-        far = np.flatnonzero(lengths > reach)
-        moves[far] *= (reach[far] / lengths[far])[:, None]
-        held = np.flatnonzero(state.held)
-        moves[held] = state.moves[held]
-        return moves
+def _bold_step(state: State, gradient: Floats, curvature: Curvature) -> Floats:
+    masses = np.where(state.held, np.inf, state.moments.masses)
+    compliance = np.repeat(0.5 / masses, state.sites.shape[1])
+    moves = curvature.step(gradient, compliance).reshape(state.sites.shape)
+    reach = LONGEST_STEP * state.moments.widths + _lengths(state.moves)
+    lengths = _lengths(moves)
+    far = np.flatnonzero(lengths > reach)
+    moves[far] *= (reach[far] / lengths[far])[:, None]
+    held = np.flatnonzero(state.held)
+    moves[held] = state.moves[held]
+    return moves
 
 
 def _lengths(vectors: Floats) -> Floats:
     return np.sqrt(sum(axis * axis for axis in vectors.T))  # Faster than along such short rows.
-
-
-def _dot(a: Floats, b: Floats) -> float:
-    # BLAS would share a long sum among threads, and the result would depend on how many.
-    return float(np.einsum("i,i", a, b))

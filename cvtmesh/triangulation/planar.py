@@ -10,6 +10,7 @@ ROOT3 = math.sqrt(3)
 
 @inline
 def row(points: Floats, index: int) -> Point:
+    """The index may not count from the end."""
     return points[unsigned(index), 0], points[unsigned(index), 1]
 
 

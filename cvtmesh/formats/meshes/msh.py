@@ -185,16 +185,16 @@ class _Version4(_Version2):
 
     def cells(self, group: Group) -> Ints:
         if group.dimension == TRIANGLE:
-            return self.tagged.mesh.triangles[group.members]
+            return self.tagged.mesh.triangles.take(group.members, axis=0)
         return group.members.reshape(len(group.members), -1)
 
     def entities(self) -> Iterator[bytes]:
         by_dimension = [self.tagged.of(dimension) for dimension in (POINT, EDGE, TRIANGLE)]
         yield self.record((SIZE, [*map(len, by_dimension), 0]))
         for group in (group for groups in by_dimension for group in groups):
-            points = self.points[self.cells(group).ravel()]
+            x, y = self.tagged.mesh.points.take(self.cells(group).ravel(), axis=0).T
             is_point = group.dimension == POINT
-            box = points[0] if is_point else [points.min(axis=0), points.max(axis=0)]
+            box = [x[0], y[0], 0] if is_point else [x.min(), y.min(), 0, x.max(), y.max(), 0]
             bounded_by = (SIZE, [] if is_point else [0])
             tag = (INT, group.number)
             yield self.record(tag, (REAL, box), (SIZE, 1), tag, bounded_by)

@@ -136,7 +136,7 @@ def _nearest_inside(region: Region, point: Point, stack: Ints) -> Point:
                 return point
             inset = region.insets[triangle]
             for side in range(3):
-                foot = _foot(point, row(inset, side - 1), row(inset, side))
+                foot = _foot(point, row(inset, (side + 2) % 3), row(inset, side))
                 if squared_distance(point, foot) < least:
                     nearest, least = foot, squared_distance(point, foot)
     return nearest
