@@ -22,7 +22,7 @@ _HOMES = {
     "Rectangle": "geometry.shapes",
     "Mesh": "mesh",
     "read_mesh": "mesh",
-    "SizeMap": "geometry.size_map",
+    "SizeMap": "meshing.size_map",
     "adapt": "meshing.adapt",
     "improve": "meshing.improve",
     "generate": "meshing.generate",

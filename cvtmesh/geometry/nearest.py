@@ -29,10 +29,11 @@ class Nearest(NamedTuple):
 
 def build_tree(corners: Floats, handicaps: Floats | float = 0.0) -> Tree:
     """Index (m, 3, 2) corners. A handicap is a length that is added to the element's distance."""
-    elements = halving_order(corners.mean(axis=1))
+    elements = halving_order(corners[:, 0] + corners[:, 1] + corners[:, 2])
     handicaps = np.broadcast_to(handicaps, len(corners))[elements]
-    corners = corners[elements]
-    level = np.column_stack([corners.min(axis=1), handicaps, corners.max(axis=1)])
+    corners = corners.take(elements, axis=0)
+    by_corner = corners.transpose(1, 0, 2).copy()  # numpy is slow to reduce a short inner axis.
+    level = np.column_stack([by_corner.min(axis=0), handicaps, by_corner.max(axis=0)])
     levels = [level]
     while len(level) > 1:
         left, right = level[::2], level[1::2]

@@ -9,13 +9,14 @@ import shapely
 from numpy.typing import ArrayLike
 
 from cvtmesh.arrays import NONE, Floats
+from cvtmesh.cvt.field import UNIT_AREA
 from cvtmesh.errors import InputError, place
 from cvtmesh.geometry.domain import Domain
 from cvtmesh.geometry.plane import to_complex
-from cvtmesh.geometry.size_map import SizeMap
 from cvtmesh.geometry.sizing import positive
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.generate import generate
+from cvtmesh.meshing.size_map import SizeMap
 from cvtmesh.sides import find_sides, reverse
 
 # An estimate holds only near the size that it was made at, so one step is bounded: a triangle's
@@ -46,7 +47,7 @@ def adapt(
         # This tolerance drops the old points along straight sides, and changes nothing else.
         extent = np.ptp(mesh.points, axis=0).max()
         domain, options = _domain_of(mesh), {"order": order, "tolerance": 1e-9 * extent}
-    sizes = np.sqrt(shapely.area(_polygons(mesh)) / (math.sqrt(3) / 4))
+    sizes = np.sqrt(abs(mesh.quality().area) / UNIT_AREA)
     unit_sizes, budget = sizes / np.sqrt(_shares(claims)), target
     for _ in range(MOST_ATTEMPTS):  # Grading and small features add to the count.
         wanted = SizeMap.on_mesh(mesh, unit_sizes * math.sqrt(count / budget), at="triangles")

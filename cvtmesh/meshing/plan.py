@@ -96,6 +96,10 @@ class Plan:
         """The least size that both these and the user's coordinates can hold."""
         return max(1e-11, 100 * math.ulp(abs(self.centre).max()) / self.scale)
 
+    def runs(self, chain: Ints) -> Ints:
+        """Where each chain's entries begin in a sorted array, and where the last one's end."""
+        return chain.searchsorted(np.arange(len(self.whole) + 1))
+
     def parameters(self, chain: int, along: Floats) -> Floats:
         start, knots, _ = self.chains
         known = knots[start[chain] : start[chain + 1], 2]
@@ -105,8 +109,9 @@ class Plan:
         """Stops in the user's coordinates, on the true curves."""
         a, b = self.graph.vertices[self.graph.ends[chain].T]
         points = a + along[:, None] * (b - a)
+        runs = self.runs(chain)
         for curved in self.graph.stretches:
-            own = slice(*chain.searchsorted([curved, curved + 1]))
+            own = slice(runs[curved], runs[curved + 1])
             if own.stop > own.start:
                 points[own] = self._on_curve(curved, along[own])
         return points
@@ -139,7 +144,7 @@ class Plan:
         chains = self.chains
         points, sides = np.concatenate([self.vertices, points]), self.graph.sides
         if self.graph.stretches:
-            self._check_apart(points[segments])
+            self._check_apart(points[segments], parents)
         if rim is not None and beside_rim is not None:
             segments = np.concatenate([segments, rim])
             parents = np.concatenate([parents, len(sides) + np.arange(len(rim))])
@@ -149,11 +154,16 @@ class Plan:
         sites = Sites.joined(pinned[0], stops, pinned[1])
         return Labelled(constrained(points, segments, parents, sides), sites, chains)
 
-    def _check_apart(self, chords: Floats) -> None:
+    def _check_apart(self, chords: Floats, parents: Ints) -> None:
         """Chords of curves can cross where the curves do not, and that would crash Triangle."""
-        lines = shapely.linestrings(chords)
-        doubled = len(np.unique(np.sort(chords @ (1, 1j)), axis=0)) < len(chords)
-        if doubled or not shapely.is_simple(shapely.multilinestrings(lines)):
+        # Two paths a chain, since a closed one would not count as meeting others at its end.
+        leads = np.diff(parents, prepend=-1) > 0
+        paths = (leads | np.roll(leads, 1)).cumsum() - 1
+        stops = np.flatnonzero(np.diff(paths, append=-1)) + 1
+        corners = np.insert(chords[:, 0], stops, chords[stops - 1, 1], axis=0)
+        lines = shapely.linestrings(corners, indices=np.insert(paths, stops, paths[stops - 1]))
+        if not shapely.is_simple(shapely.multilinestrings(lines)):
+            lines = shapely.linestrings(chords)
             one, other = shapely.STRtree(lines).query(lines, "intersects")
             clash = (one < other) & ~shapely.touches(lines[one], lines[other])
             location = self.to_user(chords[one[clash.argmax()]]).mean(0)
@@ -177,10 +187,10 @@ class Plan:
         graph = self.graph
         ends, parents = self.pieces(chain)
         vertices = np.concatenate([graph.vertices, self.exact_points(chain, along)])
-        first = parents.searchsorted(np.arange(len(graph.ends) + 1))
+        first, runs = self.runs(parents), self.runs(chain)
         stretches = {}
         for parent, stretch in graph.stretches.items():
-            own = along[slice(*chain.searchsorted([parent, parent + 1]))]
+            own = along[runs[parent] : runs[parent + 1]]
             marks = self.parameters(parent, np.concatenate([[0], own, [1]]))
             for child, span in enumerate(pairwise(marks), first[parent]):
                 stretches[child] = _part(stretch, span, vertices[ends[child]])

@@ -80,12 +80,13 @@ def _with_finer_curves(background: Background) -> Plan | None:
     plan, walls = background.plan, walls_of(background.state)
     start, knots, _ = plan.chains
     stretches, changed = dict(plan.graph.stretches), False
+    finest, runs = background.sizes[walls.ends].min(1), plan.runs(walls.chain)
     for chain, (curve, t, points) in plan.graph.stretches.items():
         if plan.whole[chain]:
             continue
-        own = slice(*walls.chain.searchsorted([chain, chain + 1]))
+        own = slice(runs[chain], runs[chain + 1])
         pieces = walls.span[own, 0].searchsorted(knots[start[chain] : start[chain + 1] - 1, 2])
-        sizes = np.minimum.reduceat(background.sizes[walls.ends[own]].min(1), pieces) * plan.scale
+        sizes = np.minimum.reduceat(finest[own], pieces) * plan.scale
         chords, middles = np.diff(points, axis=0), curve.at((t[1:] + t[:-1]) / 2) - points[:-1]
         sag = abs(chords[:, 0] * middles[:, 1] - chords[:, 1] * middles[:, 0]) / np.hypot(*chords.T)
         if (sag > _SAG * sizes).any():
@@ -104,14 +105,16 @@ def _cut_periodic(background: Background) -> Plan:
     """Divide both chains of each pair alike, by the finer of their sizes."""
     plan, walls = background.plan, walls_of(background.state)
 
+    runs, known = plan.runs(walls.chain), background.sizes
+
     def profile(chain: int) -> tuple[Floats, Floats]:
-        own = slice(*walls.chain.searchsorted([chain, chain + 1]))
+        own = slice(runs[chain], runs[chain + 1])
         sites = np.append(walls.ends[own, 0], walls.ends[own][-1, 1])
-        return np.append(walls.span[own, 0], 1.0), background.sizes[sites]
+        return np.append(walls.span[own, 0], 1.0), known[sites]
 
     pairs = np.concatenate([pairing.chains for pairing in plan.graph.pairings])
     ends, images = plan.graph.ends[pairs[:, 0]], plan.graph.ends[pairs[:, 1], ::-1]
-    at_vertices = background.sizes.copy()
+    at_vertices = known.copy()
     for _ in range(3):  # A corner of a cell that repeats both ways has three images.
         np.minimum.at(at_vertices, ends, at_vertices[images])
         np.minimum.at(at_vertices, images, at_vertices[ends])

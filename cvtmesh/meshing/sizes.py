@@ -56,9 +56,11 @@ class Background:
     def resolve(self) -> "Background":
         ceiling = self._asked.ceiling
         self._request.refuse_if_over(self.plan.area / UNIT_AREA / ceiling / ceiling)
+        checked = 2000  # Sites, when the job was last sized up.
         for probings in range(_MOST_PROBINGS + 1):
             while self._refine():
-                if len(self.state.mesh.sites) > 3000:
+                if len(self.state.mesh.sites) > 1.5 * checked:
+                    checked = len(self.state.mesh.sites)
                     self._request.refuse_if_over(self._fewest_triangles())
             if probings == _MOST_PROBINGS or not self._asked.probe(self.state.mesh):
                 break

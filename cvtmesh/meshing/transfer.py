@@ -5,15 +5,23 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from cvtmesh.arrays import NONE, Bools, Floats, Ints
+from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
 from cvtmesh.cvt.labelled import Labelled
 from cvtmesh.geometry.plane import to_complex
-from cvtmesh.jit import index, kernel
+from cvtmesh.jit import index, kernel, subroutine
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.adopt import Adopted, cited_points
 from cvtmesh.meshing.finish import finish
 from cvtmesh.sides import find_sides, side_nodes
-from cvtmesh.triangulation.halfedges import Triangulation, walk
+from cvtmesh.triangulation.halfedges import (
+    Triangulation,
+    first_spoke,
+    head,
+    next_spoke,
+    tail,
+    triangle_of,
+    walk,
+)
 from cvtmesh.triangulation.planar import row
 
 _NEWTON_STEPS = 6
@@ -107,7 +115,7 @@ def _holders(old: Triangulation, points: Floats, starts: Ints) -> Ints:
     """The triangle that holds each point, sought from a triangle near it."""
     found = starts.astype(np.int64)
     _seek(old, points, found)
-    if (lost := found == NONE).any():  # The way led round a corner of the outline.
+    if (lost := found == NONE).any():  # The way led round several corners of the outline.
         tree = shapely.STRtree(shapely.polygons(old.sites[old.triangles]))
         found[lost] = tree.nearest(shapely.points(points[lost]))
     return found
@@ -116,8 +124,22 @@ def _holders(old: Triangulation, points: Floats, starts: Ints) -> Ints:
 @kernel
 def _seek(old: Triangulation, points: Floats, triangles: Ints) -> None:
     for number in range(len(points)):
-        triangle, barrier = walk(old, index(triangles[number]), row(points, number), False)
-        triangles[number] = triangle if barrier == NONE else NONE
+        point = row(points, number)
+        triangle, barrier = walk(old, index(triangles[number]), point, False)
+        triangles[number] = triangle if barrier == NONE else _round_corner(old, barrier, point)
+
+
+@subroutine
+def _round_corner(old: Triangulation, barrier: int, point: Point) -> int:
+    """Set out again from each triangle at the ends of the edge that barred the way."""
+    for site in (tail(old, barrier), head(old, barrier)):
+        spoke = first = first_spoke(old, site)
+        while spoke != NONE:
+            triangle, barrier = walk(old, triangle_of(spoke), point, False)
+            if barrier == NONE:
+                return triangle
+            spoke = next_spoke(old, spoke, first)
+    return NONE
 
 
 def _weights(nodes: np.ndarray) -> Floats:

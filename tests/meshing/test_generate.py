@@ -14,6 +14,7 @@ import cvtmesh as cm
 
 SQUARE = box(0, 0, 1, 1)
 ELL = box(-1, -1, 1, 1) - box(0, -1, 1, 0)
+LENS = cm.Outline([cm.Arc((0, 0), (1, -0.2), (2, 0)), cm.Arc((2, 0), (1, 0.2), (0, 0))])
 ATOLL = (box(0, 0, 5, 5) - box(1, 1, 4, 4)) | box(2, 2, 3, 3) | box(6, 0, 7, 0.7)
 
 
@@ -252,6 +253,7 @@ def test_curved_sides_match_under_rotation():
         (SQUARE, {"divisions": {"boundary": 10**10}}, "max_triangles"),
         (box(0, 0, 1, 1e-8), {"size": 1}, "max_triangles"),
         (SQUARE, {"size": 0.1, "triangles": 10}, "not both"),
+        (LENS, {"divisions": {"boundary": 2}}, "would cross"),
         (SQUARE, {"order": 3}, "1 or 2"),
         (SQUARE, {"seed": 0.5}, "whole number"),
         (SQUARE, {"divisions": {"lid": 3}}, "'lid'"),

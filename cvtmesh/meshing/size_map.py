@@ -8,10 +8,14 @@ from numpy.typing import ArrayLike
 from cvtmesh.arrays import Floats, Ints
 from cvtmesh.errors import InputError
 from cvtmesh.geometry.nearest import build_tree, nearest
+from cvtmesh.geometry.plane import to_complex, to_xy
 from cvtmesh.geometry.sizing import positive_lengths
+from cvtmesh.triangulation.backend import triangulate
 
 if TYPE_CHECKING:
     from cvtmesh.mesh import Mesh
+
+_COLLINEAR = 1e-12  # Points this near to a line, for its length, are on it.
 
 
 class SizeMap:
@@ -28,9 +32,10 @@ class SizeMap:
         if not len(given):
             raise InputError("a SizeMap needs at least one point")
         lengths = positive_lengths(sizes, given, "a SizeMap's sizes")
-        distinct, owners = np.unique(given, axis=0, return_inverse=True)
+        spots, owners = np.unique(to_complex(given), return_inverse=True)
+        distinct = to_xy(spots)
         least = np.full(len(distinct), np.inf)
-        np.minimum.at(least, owners.ravel(), lengths)
+        np.minimum.at(least, owners, lengths)
         self._index(distinct, _triangulate(distinct), least)
 
     @classmethod
@@ -58,8 +63,9 @@ class SizeMap:
         self._tree, self._corner_sizes = build_tree(points[triangles]), sizes[triangles]
         # Sampling can step over a dip in the size, so the mesher is told where each bottom is.
         least, greatest = np.full(len(points), np.inf), np.zeros(len(points))
-        np.minimum.at(least, triangles, self._corner_sizes.min(axis=1, keepdims=True))
-        np.maximum.at(greatest, triangles, self._corner_sizes.max(axis=1, keepdims=True))
+        by_corner = self._corner_sizes.T.copy()
+        np.minimum.at(least, triangles.ravel(), np.minimum.reduce(by_corner).repeat(3))
+        np.maximum.at(greatest, triangles.ravel(), np.maximum.reduce(by_corner).repeat(3))
         self.seeds: Floats = points[(sizes == least) & (sizes < greatest)]
 
     def __call__(self, points: ArrayLike) -> Floats:
@@ -81,15 +87,13 @@ def _as_points(points: ArrayLike) -> Floats:
 
 def _triangulate(points: Floats) -> Ints:
     """Delaunay's triangles or, for points on a line, the segments between neighbours."""
-    from scipy.spatial import Delaunay, QhullError
-
-    extent = np.ptp(points, axis=0)
-    try:  # Qhull drops points that are close together for their distance from the origin.
-        return Delaunay((points - points.mean(axis=0)) / (extent.max() or 1.0)).simplices
-    except QhullError:
-        order = np.argsort(points[:, extent.argmax()])
-        following = np.append(order[1:], order[-1])
-        return np.column_stack([order, following, following])
+    order = np.argsort(points[:, np.ptp(points, axis=0).argmax()], kind="stable")
+    spots = to_complex(points - points[order[0]])
+    line = spots[order[-1]]
+    if abs((spots * line.conjugate()).imag).max() > _COLLINEAR * abs(line) ** 2:
+        return triangulate(points)
+    following = np.append(order[1:], order[-1])
+    return np.column_stack([order, following, following])
 
 
 def _placement(mesh: "Mesh", sizes: ArrayLike) -> str:
