@@ -11,7 +11,7 @@ from cvtmesh.jit import inline, kernel
 from cvtmesh.triangulation.halfedges import TRIANGLES, corners_of, find_twins, tail
 from cvtmesh.triangulation.planar import ROOT3, cross, minus, row, shifted, squared_distance
 
-MARGIN = 4.5  # In sizes. Thin walls get no lattice, and rows that follow them instead.
+MARGIN = 8.0  # In sizes. Thin walls get no lattice, and rows that follow them instead.
 _MOST_CELLS_A_TRIANGLE = 30  # A domain that fills less of its bounding box goes without.
 
 
