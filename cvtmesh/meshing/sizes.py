@@ -15,7 +15,7 @@ from cvtmesh.meshing.plan import Plan
 from cvtmesh.triangulation.constrained import FRAME
 
 EDGE_SLACK = 1.15  # The size beside a short edge, in lengths of that edge.
-FEATURE_SLOPE = 0.3  # At the default growth. Steeper saves triangles and costs shape.
+FEATURE_SLOPE = 0.32  # At the default growth. Steeper saves triangles and costs shape.
 TURN = math.radians(15)  # The most that a curve turns along one edge.
 WAKE = 5  # The fewest triangles that grade away from each edge of a finely divided wall.
 _FEATURE_REACH = 3.0  # The background's edges beside features, in local sizes.

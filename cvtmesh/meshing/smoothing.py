@@ -39,7 +39,7 @@ LONGEST = 1.38  # An edge may not grow past this, in local sizes.
 THRESHOLD = 0.05
 _STEEPNESS = 20.0
 _OVER_RELAXATION = 1.3
-_LEAST_GAIN = 2e-3  # A move that gains less does not wake the neighbours.
+LEAST_GAIN = 2e-3  # The usual gain in penalty under which a move does not wake the neighbours.
 
 Hessian = tuple[float, float, float]  # xx, xy, yy
 
@@ -100,7 +100,13 @@ def measure_faults(state: Labelled, faults: Floats) -> float:
 
 @kernel
 def smooth_sweep(
-    state: Labelled, field: SizeField, awake: Bools, ceiling: float, delaunay: bool, ring: Floats
+    state: Labelled,
+    field: SizeField,
+    awake: Bools,
+    ceiling: float,
+    least_gain: float,
+    delaunay: bool,
+    ring: Floats,
 ) -> bool:
     """Smooth the sites that are awake, and say whether they woke any others."""
     mesh, woke = state.mesh, False
@@ -109,7 +115,7 @@ def smooth_sweep(
             continue
         awake[site] = False
         point, along = row(mesh.points, site), state.sites.along[site]
-        gain = smooth_site(state, site, THRESHOLD, ceiling, ring)
+        gain = smooth_site(state, site, THRESHOLD, ceiling, least_gain, ring)
         if gain == 0:
             continue
         spoke = first = ring_start(state, site)
@@ -117,7 +123,7 @@ def smooth_sweep(
         while spoke != NONE:
             if delaunay:
                 broken |= should_flip(mesh, spoke) or should_flip(mesh, following(spoke))
-            if gain > _LEAST_GAIN:
+            if gain > least_gain:
                 woke = awake[head(mesh, spoke)] = awake[apex(mesh, spoke)] = True
             spoke = next_spoke(mesh, spoke, first)
         if broken:
@@ -129,7 +135,7 @@ def smooth_sweep(
 
 @inline
 def smooth_site(
-    state: Labelled, site: int, threshold: float, ceiling: float, ring: Floats
+    state: Labelled, site: int, threshold: float, ceiling: float, least_gain: float, ring: Floats
 ) -> float:
     """Take a Newton step on a site's penalty, and return the gain.
 
@@ -145,7 +151,7 @@ def smooth_site(
         tx, ty = on_chain(state.chains, chain, state.sites.along[site])[1]
         scale = -(gx * tx + gy * ty) / (xx * tx * tx + 2 * xy * tx * ty + yy * ty * ty)
         step = scale * tx, scale * ty
-    if not -dot(step, (gx, gy)) > 0.3 * _LEAST_GAIN:
+    if not -dot(step, (gx, gy)) > 0.3 * least_gain:
         return 0.0
     here, stride = row(state.mesh.points, site), _OVER_RELAXATION
     for _ in range(3):

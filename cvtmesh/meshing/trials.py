@@ -10,7 +10,13 @@ from cvtmesh.heap import Heap, pop, push
 from cvtmesh.jit import inline, kernel, subroutine
 from cvtmesh.meshing.patch import MOST_EDITS, Patch, flip_within, surround, undo
 from cvtmesh.meshing.remedies import edit_near, uniform
-from cvtmesh.meshing.smoothing import THRESHOLD, distortion_and_fault, penalty, smooth_site
+from cvtmesh.meshing.smoothing import (
+    LEAST_GAIN,
+    THRESHOLD,
+    distortion_and_fault,
+    penalty,
+    smooth_site,
+)
 from cvtmesh.triangulation.edits import should_flip
 from cvtmesh.triangulation.halfedges import SITES, TRIANGLES
 
@@ -93,7 +99,9 @@ def _try(
         gain, steep_from = 0.0, threshold if sweep else 1e9
         for member in range(patch.counts[SITES]):
             if mesh.leaving[patch.sites[member]] != NONE:
-                gain += smooth_site(state, patch.sites[member], steep_from, math.inf, shop.ring)
+                gain += smooth_site(
+                    state, patch.sites[member], steep_from, math.inf, LEAST_GAIN, shop.ring
+                )
         if flip_within(mesh, patch) or sweep == 0:
             now = math.inf
             continue
