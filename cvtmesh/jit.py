@@ -14,6 +14,8 @@ import numba
 import numpy as np
 from numba.core import event
 
+from cvtmesh.hardening import OptionalCache, interrupts_between_passes
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Widens an index read from an array: a function is compiled anew for each integer type it is given.
@@ -46,8 +48,9 @@ def _compile(function: Function, cached: bool = False, **options: bool) -> Funct
         nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options
     )(function)
     if cached and not _CONFIG.DISABLE_JIT:
+        compiled.compile = interrupts_between_passes()(compiled.compile)
         with suppress(RuntimeError):  # No folder is writable, so each process compiles anew.
-            compiled.enable_caching()
+            compiled._cache = OptionalCache(function)
     return cast(Function, compiled)
 
 

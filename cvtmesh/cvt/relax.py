@@ -41,7 +41,7 @@ OVER_RELAXATION = 1.8
 LONGEST_STEP = 0.15  # Of the local size.
 _LONGEST_WALL = 1.6  # In local sizes.
 _FADING = 300  # Rounds. Over-relaxation fades, so that no site can circle its centroid for ever.
-_CHUNK = 2_000_000  # Sites between two chances to see Ctrl-C.
+_CHUNK = 250_000  # Sites between two chances to see Ctrl-C.
 
 
 class Ledger(NamedTuple):

@@ -40,6 +40,7 @@ THRESHOLD = 0.05
 _STEEPNESS = 20.0
 _OVER_RELAXATION = 1.3
 LEAST_GAIN = 2e-3  # The usual gain in penalty under which a move does not wake the neighbours.
+_CHUNK = 250_000  # Sites between two chances to see Ctrl-C.
 
 Hessian = tuple[float, float, float]  # xx, xy, yy
 
@@ -98,7 +99,6 @@ def measure_faults(state: Labelled, faults: Floats) -> float:
     return worst
 
 
-@kernel
 def smooth_sweep(
     state: Labelled,
     field: SizeField,
@@ -109,8 +109,27 @@ def smooth_sweep(
     ring: Floats,
 ) -> bool:
     """Smooth the sites that are awake, and say whether they woke any others."""
+    woke = False
+    for start in range(0, len(awake), _CHUNK):
+        stop = min(start + _CHUNK, len(awake))
+        woke |= _smooth_chunk(state, field, awake, start, stop, ceiling, least_gain, delaunay, ring)
+    return woke
+
+
+@kernel
+def _smooth_chunk(
+    state: Labelled,
+    field: SizeField,
+    awake: Bools,
+    start: int,
+    stop: int,
+    ceiling: float,
+    least_gain: float,
+    delaunay: bool,
+    ring: Floats,
+) -> bool:
     mesh, woke = state.mesh, False
-    for site in range(len(awake)):
+    for site in range(start, stop):
         if not awake[site] or state.sites.chain[site] == PINNED:
             continue
         awake[site] = False

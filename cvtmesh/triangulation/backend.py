@@ -10,8 +10,10 @@ from importlib.util import find_spec
 import numpy as np
 
 from cvtmesh.arrays import Floats, Ints
+from cvtmesh.hardening import hold_across_forks
 
-_ONE_AT_A_TIME = threading.Lock()  # Triangle keeps its random seed in a global.
+_ONE_AT_A_TIME = threading.RLock()  # Triangle keeps its random seed in a global.
+hold_across_forks(_ONE_AT_A_TIME)
 
 
 def triangulate(points: Floats, segments: Ints | None = None) -> Ints:
