@@ -45,7 +45,7 @@ def imports(node, deferred=True):
 
 
 def rank(module):
-    """Any other top-level module is a helper, which comes before every layer."""
+    """Any other top-level module is a utility, which comes before every layer."""
     layer = module.split(".")[1]
     return RANK[layer] if (ROOT / "cvtmesh" / layer).is_dir() else RANK.get(layer, 0)
 
@@ -81,3 +81,13 @@ def test_a_library_is_known_to_one_layer(library, home):
 @pytest.mark.parametrize("name", cvtmesh.__all__)
 def test_public_names_load(name):
     assert getattr(cvtmesh, name).__name__ == name
+
+
+def test_type_checkers_see_the_names_that_load():
+    seen = {
+        alias.asname: node.module
+        for node in ast.walk(MODULES["cvtmesh.__init__"])
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("cvtmesh.")
+        for alias in node.names
+    }
+    assert seen == {name: getattr(cvtmesh, name).__module__ for name in cvtmesh.__all__}
