@@ -30,6 +30,13 @@ def groups(keys: Ints) -> list[tuple[int, Ints]]:
     return list(zip(keys[order[first]].tolist(), np.split(order, first)[1:], strict=True))
 
 
+def members(labels: Ints, count: int) -> list[Ints]:
+    """Where each label from 0 to count - 1 occurs, if anywhere. Other labels are left out."""
+    order = labels.argsort(kind="stable")
+    bounds = labels.searchsorted(np.arange(count + 1, dtype=labels.dtype), sorter=order)
+    return np.split(order, bounds)[1:-1]
+
+
 def ranges(first: Ints, counts: Ints) -> Ints:
     """The concatenation of range(first, first + count) for each pair."""
     return np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts)

@@ -11,10 +11,10 @@ import numpy as np
 import shapely
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
+from cvtmesh.checks import positive
 from cvtmesh.geometry.graph import PlanarGraph
 from cvtmesh.geometry.plane import cross, to_complex
 from cvtmesh.geometry.redraw import Stations, redraw
-from cvtmesh.geometry.sizing import positive
 
 RING_SHARE = 0.2  # Of a ring's width, the most that it may move: a small hole stays a hole.
 CORNER_DEPTH = 1.4  # Tolerances by which a true corner stands out from the ends of its arms.

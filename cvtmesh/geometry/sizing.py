@@ -5,7 +5,6 @@ import reprlib
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,10 +12,11 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 
 from cvtmesh.arrays import Floats
+from cvtmesh.checks import positive
 from cvtmesh.errors import InputError, place
 from cvtmesh.geometry.nearest import build_tree, nearest
 from cvtmesh.geometry.paths import Path
-from cvtmesh.geometry.shapes import Shape
+from cvtmesh.geometry.shapes import Shape, simple_parts
 
 if TYPE_CHECKING:
     from cvtmesh.geometry.domain import Domain
@@ -28,7 +28,9 @@ class Refinements:
     """Geometries with a size each, which grows with the distance from them."""
 
     def __init__(self, geometries: NDArray[np.object_], sizes: Floats, growth: float) -> None:
-        parts, sizes = _single_parts(geometries, sizes)
+        copies, owners = shapely.get_parts(geometries, return_index=True)  # Ours to prepare.
+        parts, owners = simple_parts(copies, owners)
+        sizes = sizes[owners]
         filled = shapely.get_dimensions(parts) == 2
         self._areas, self._area_sizes = shapely.STRtree(parts[filled]), sizes[filled]
         shapely.prepare(self._areas.geometries)
@@ -110,15 +112,6 @@ def wanted_size(
     return WantedSize(ceiling, function, refinements)
 
 
-def positive(value: Any, what: str) -> float:
-    """`value` as a float, if it is a finite number above zero."""
-    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
-        value = value.item()
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{what} must be a finite number above zero, not {reprlib.repr(value)}")
-    return float(value)
-
-
 def positive_lengths(values: Any, points: Floats, what: str) -> Floats:
     """`values` as floats, if there is one for each point and each is finite and above zero."""
     try:
@@ -185,15 +178,6 @@ def _reaches(
     whole = copy(whole)  # A prepared geometry must not be shared between threads.
     shapely.prepare(whole)
     return shapely.dwithin(whole, geometries, np.maximum((coarsest - sizes) / growth, sizes))
-
-
-def _single_parts(parts: NDArray[np.object_], sizes: Floats) -> tuple[NDArray[np.object_], Floats]:
-    """Copies of the points, lines and polygons in collections of any depth, with their sizes."""
-    while True:
-        parts, owners = shapely.get_parts(parts, return_index=True)
-        sizes = sizes[owners]
-        if (shapely.get_type_id(parts) < shapely.GeometryType.MULTIPOINT).all():
-            return parts, sizes
 
 
 def _segments(paths: NDArray[np.object_]) -> tuple[Floats, NDArray[np.intp]]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from cvtmesh.arrays import Floats, Ints
+from cvtmesh.geometry.indexing import members
 from cvtmesh.quality.measures import MEASURES
 
 if TYPE_CHECKING:
@@ -74,11 +75,9 @@ def domain_lines(domain: "Domain") -> dict[str, Floats]:
     for chain, stretch in graph.stretches.items():
         segments.append(np.stack([stretch.points[:-1], stretch.points[1:]], axis=1))
         labels.append(np.full(len(stretch.points) - 1, graph.labels[chain]))
-    label = np.concatenate(labels)
-    order = label.argsort(kind="stable")
-    starts = np.searchsorted(label[order], np.arange(len(graph.boundary_names)))
-    _unnamed, *named = np.split(np.concatenate(segments)[order], starts)
-    return dict(zip(graph.boundary_names, named, strict=True))
+    joined, names = np.concatenate(segments), graph.boundary_names
+    rows = members(np.concatenate(labels), len(names))
+    return {name: joined[own] for name, own in zip(names, rows, strict=True)}
 
 
 def _rounded_up(value: float, step: float = 0.1) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
+from cvtmesh.geometry.plane import to_xy
 from cvtmesh.quality.measures import ROUNDING
 from cvtmesh.quality.topology import Topology, turned
 
@@ -36,7 +37,7 @@ class Outline:
         spots = topology.points[self.ends].view(complex)[..., 0]
         self.spin = _levelling(spots[:, 1] - spots[:, 0])
         self.tail, self.head = (spots * self.spin).T
-        xy = np.stack([_as_xy(self.tail), _as_xy(self.head)], axis=1)
+        xy = np.stack([to_xy(self.tail), to_xy(self.head)], axis=1)
         self.length = np.abs(self.head - self.tail)
         self.direction = (self.head - self.tail) / np.where(self.length > 0, self.length, 1)
         self.slack = TOUCHING * self.length + ROUNDING * np.abs(self.tail)
@@ -61,12 +62,12 @@ class Outline:
         middle = (self.tail[probes] + self.head[probes]) / 2
         far_left = self.tail.real.min() + 1j * middle.imag
         winding = np.zeros(len(probes))
-        for probe, edge in self._meeting(_diagonals(_as_xy(far_left), _as_xy(middle))):
+        for probe, edge in self._meeting(_diagonals(to_xy(far_left), to_xy(middle))):
             height = middle.imag[probe]
             falls = (self.tail.imag[edge] > height) * 1 - (self.head.imag[edge] > height)
             passed = falls * self._seen_from(edge, middle[probe]).imag >= -self.slack[probes[probe]]
             np.add.at(winding, probe, falls * passed)
-        return _as_xy(middle[winding > 1] / self.spin)
+        return to_xy(middle[winding > 1] / self.spin)
 
     def _meeting(self, boxes: np.ndarray) -> Iterator[tuple[Ints, Ints]]:
         for start in range(0, max(len(boxes), 1), BATCH):
@@ -101,7 +102,7 @@ class Outline:
             point[duplicate],
             self.topology.outline[e[crack]],
             point[hanging],
-            _as_xy(places / self.spin),
+            to_xy(places / self.spin),
         )
 
     def _close_a_loop(self, e: Ints, f: Ints) -> Bools:
@@ -128,7 +129,3 @@ def _straddles(tail: np.ndarray, head: np.ndarray, slack: Floats) -> Bools:
 def _diagonals(low: Floats, high: Floats) -> np.ndarray:
     """Stand-ins for boxes, which are quicker to make: the tree sees only their bounds."""
     return shapely.linestrings(np.stack([low, high], axis=1))
-
-
-def _as_xy(places: np.ndarray) -> Floats:
-    return np.column_stack([places.real, places.imag])

@@ -139,9 +139,9 @@ def _measure(report: Report, name: str) -> Floats:
 
 
 def _axes(ax: Axes | None) -> Axes:
-    return (
-        require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1] if ax is None else ax
-    )
+    if ax is not None:
+        return ax
+    return require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
 
 
 def _map_axes(ax: Axes | None) -> Axes:

@@ -49,9 +49,8 @@ class Report:
         self.mesh = mesh
         self._points, self._corners, self._midsides = _checked(mesh)
         measures = measure(self._points, self._corners, self._midsides)
-        self.clockwise = bool(
-            np.count_nonzero(measures.area < 0) > np.count_nonzero(measures.area > 0)
-        )
+        backward, forward = np.count_nonzero(measures.area < 0), np.count_nonzero(measures.area > 0)
+        self.clockwise = bool(backward > forward)
         if self.clockwise:
             self._corners = self._corners.take([0, 2, 1], axis=1)
             if self._midsides is not None:
@@ -219,10 +218,8 @@ class Report:
             return f"could be better: in {corner}"
         xy = self._points[self._corners[t]]
         lengths = np.hypot(*(np.roll(xy, -1, axis=0) - xy).T)
-        if (
-            self.topology.constrained[3 * t + lengths.argmin()]
-            and lengths.min() < lengths.max() / 2
-        ):
+        shortest_is_fixed = self.topology.constrained[3 * t + lengths.argmin()]
+        if shortest_is_fixed and lengths.min() < lengths.max() / 2:
             return "could be better: short boundary edge"
         if not self.topology.interior[self._corners[t]].any():
             return "could be better: spans a narrow part"

@@ -1,6 +1,5 @@
-"""Turning what users pass into arrays and numbers, or refusing it."""
+"""Turning what users pass into arrays and random generators, or refusing it."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -41,20 +40,6 @@ def weight_array(values: Any, name: str) -> Floats:
     if not array.any():
         raise InputError(f"{name} must have an entry above zero")
     return array
-
-
-def whole_number(value: Any, name: str, least: int, most: float = np.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
-    if int(value) > most:
-        raise InputError(f"{name} can be {most:,} at most, not {int(value):,}")
-    return int(value)
-
-
-def positive_number(value: Any, name: str, *, or_zero: bool = False) -> float:
-    if not isinstance(value, Real) or not (0 < float(value) < np.inf or (or_zero and value == 0)):
-        raise InputError(f"{name} must be a positive number, not {value!r}")
-    return float(value)
 
 
 def generator(seed: Any) -> np.random.Generator:

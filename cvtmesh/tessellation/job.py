@@ -9,9 +9,10 @@ import numpy as np
 import shapely
 
 from cvtmesh.arrays import Bools, Floats
+from cvtmesh.checks import positive, whole_number
 from cvtmesh.errors import InputError
 from cvtmesh.geometry.domain import as_domain
-from cvtmesh.tessellation.checks import MOST_SITES, finite_array, positive_number, whole_number
+from cvtmesh.tessellation.checks import MOST_SITES, finite_array
 from cvtmesh.tessellation.density import ImageDensity
 from cvtmesh.tessellation.descent import Problem, State
 from cvtmesh.tessellation.interval import Interval, IntervalSupport
@@ -117,7 +118,7 @@ def _support(over: Any, density: Any, count: int) -> Support:
             raise InputError("PointMasses take weights, not a density")
         return over.support
     if density is None or np.isscalar(density):
-        density = 1.0 if density is None else positive_number(density, "a constant density")
+        density = 1.0 if density is None else positive(density, "a constant density")
     elif not callable(density):
         if isinstance(over, Interval):
             raise InputError("the density on an Interval must be a number or a function")

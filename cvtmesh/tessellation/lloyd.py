@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from cvtmesh.arrays import Floats
+from cvtmesh.checks import positive, whole_number
 from cvtmesh.errors import InputError
-from cvtmesh.tessellation.checks import generator, positive_number, whole_number
+from cvtmesh.tessellation.checks import generator
 from cvtmesh.tessellation.descent import Problem, descend
 from cvtmesh.tessellation.job import Job
 from cvtmesh.tessellation.result import Tessellation
@@ -63,7 +64,7 @@ def lloyd(
     rng = generator(seed)
     job = Job.read(over, sites, density)
     tolerance = job.support.tolerance if tolerance is None else tolerance
-    tolerance = positive_number(tolerance, "tolerance", or_zero=True)
+    tolerance = positive(tolerance, "tolerance", or_zero=True)
     problem = Problem(job.support, job.pins(pinned), keep_inside, tolerance)
 
     def settle(start: Floats) -> tuple[Tessellation, bool]:

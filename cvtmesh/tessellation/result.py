@@ -10,6 +10,7 @@ import shapely
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.errors import InputError
+from cvtmesh.geometry.indexing import members
 from cvtmesh.tessellation.interval import Interval, cell_ends
 from cvtmesh.tessellation.plane.polygons import Edges, cell_polygons, edges_of, faces_of
 from cvtmesh.tessellation.point_masses import PointMasses
@@ -44,6 +45,7 @@ class Tessellation:
 
     @property
     def rounds(self) -> int:
+        """How many rounds the best start took."""
         return len(self.energies)
 
     @property
@@ -68,8 +70,7 @@ class Tessellation:
         if isinstance(self.over, Interval):
             return cell_ends(self.sites, self.over.a, self.over.b)
         if isinstance(self.over, PointMasses):
-            counts = np.bincount(self.labels, minlength=len(self.sites))
-            return np.split(np.argsort(self.labels, kind="stable"), np.cumsum(counts)[:-1])
+            return members(self.labels, len(self.sites))
         return cell_polygons(self.over, self.sites)
 
     @cached_property

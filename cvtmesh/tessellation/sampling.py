@@ -6,9 +6,11 @@ import numpy as np
 import shapely
 
 from cvtmesh.arrays import Floats
+from cvtmesh.checks import positive, whole_number
 from cvtmesh.errors import InputError
 from cvtmesh.geometry.domain import as_domain
-from cvtmesh.tessellation.checks import MOST_SITES, generator, positive_number, whole_number
+from cvtmesh.geometry.indexing import ranges
+from cvtmesh.tessellation.checks import MOST_SITES, generator
 from cvtmesh.tessellation.job import Job
 from cvtmesh.tessellation.plane.support import PlaneSupport
 
@@ -27,7 +29,7 @@ def poisson_sites(domain: Any, spacing: float, *, seed: int = 0) -> Floats:
     from scipy.spatial import KDTree
 
     geometry, rng = as_domain(domain).geometry, generator(seed)
-    spacing = positive_number(spacing, "spacing")
+    spacing = positive(spacing, "spacing")
     # A thin domain holds more sites than its area says.
     darts = _within_limit(geometry.area / spacing / spacing + geometry.length / spacing, spacing)
     support = PlaneSupport(geometry, 1.0, 1)
@@ -43,7 +45,7 @@ def poisson_sites(domain: Any, spacing: float, *, seed: int = 0) -> Floats:
 def hexagonal_sites(domain: Any, spacing: float) -> Floats:
     """The points in a domain of a lattice with level rows, centred on its bounding box."""
     geometry = as_domain(domain).geometry
-    spacing = positive_number(spacing, "spacing")
+    spacing = positive(spacing, "spacing")
     low, high = np.reshape(geometry.bounds, (2, 2))
     steps = spacing * np.array([1, ROW_GAP])
     across, up = (np.floor((high - low) / 2 / steps) + 1).tolist()
@@ -59,7 +61,7 @@ def hexagonal_sites(domain: Any, spacing: float) -> Floats:
     rows = np.rint((level - middle[1]) / steps[1])
     first, last = np.floor((np.array([left, right]) - middle[0]) / spacing - rows % 2 / 2)
     counts = (last - first + 2).astype(int)
-    columns = np.arange(counts.sum()) + np.repeat(first - counts.cumsum() + counts, counts)
+    columns = ranges(first, counts)
     places = np.unique(rows.repeat(counts) + 1j * columns)
     lattice = middle + np.c_[places.imag + places.real % 2 / 2, places.real] * steps
     return lattice[shapely.contains_xy(geometry, lattice)]

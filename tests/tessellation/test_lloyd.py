@@ -167,7 +167,7 @@ def test_results_repeat_across_threads_and_pickle():
         ({"sites": [(0, 0), (np.nan, 1)]}, r"entry \[1, 0\]"),
         ({"sites": [(1e200, 0)]}, "too far"),
         ({"sites": [(1e9, 0)], "keep_inside": False}, "same coordinates"),
-        ({"density": -1}, "positive"),
+        ({"density": -1}, "density must be a finite number above zero"),
         ({"density": lambda xy: xy}, "one value a point"),
         ({"density": lambda x, y: x}, "density failed"),
         ({"density": lambda xy: xy[:, 0] - 0.5}, r"not negative.* at \("),

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from cvtmesh.arrays import NONE, Floats, Ints, Point
+from cvtmesh.geometry.plane import to_xy
 from cvtmesh.jit import inline, kernel, subroutine
 from cvtmesh.tessellation.boxtree import BoxTree, box_tree
 from cvtmesh.triangulation.backend import triangulate
@@ -78,7 +79,7 @@ def _triangles(geometry: shapely.Geometry, outline: shapely.Geometry) -> Floats:
     # Points within keep a finely drawn outline from making long splinters, which boxes fit badly.
     corner, pixel, clear = _rasterise(geometry, outline, max(1, len(vertices) // 2))
     inner = corner + (np.argwhere(clear) + 0.5) * pixel
-    points = np.concatenate([np.c_[vertices.real, vertices.imag], inner])
+    points = np.concatenate([to_xy(vertices), inner])
     triangles = points[triangulate(points, segments.reshape(-1, 2).astype(np.int32))]
     inside = shapely.contains_xy(geometry, triangles.mean(axis=1))
     return triangles[inside & (areas_of(triangles) > 0)]
