@@ -8,6 +8,7 @@ With no file, it writes and reads a NACA 0012.
 import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import shapely
 
@@ -48,6 +49,14 @@ def main() -> None:
     assert np.isclose(enclosed, section.area)
     if not sys.argv[1:]:
         assert np.isclose(enclosed, 0.68088 * 0.12, rtol=1e-3)  # The integral of the formula.
+
+    figure, (whole, near) = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")
+    for ax in (whole, near):
+        ax.triplot(*mesh.points.T, mesh.triangles, color="#26323f", linewidth=0.35)
+        ax.set_aspect("equal")
+    near.set_xlim(nose - 0.2 * chord, tail + 0.3 * chord)
+    near.set_ylim(height - 0.5 * chord, height + 0.5 * chord)
+    figure.savefig("airfoil_far_field.png", dpi=90)
 
 
 if __name__ == "__main__":

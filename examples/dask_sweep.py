@@ -4,6 +4,7 @@ Domains, meshes, reports and errors all pickle, so workers can send any of them 
 one machine, give `Client` your scheduler's address. Needs `pip install distributed`.
 """
 
+import matplotlib.pyplot as plt
 import numpy as np
 import shapely
 from distributed import Client, LocalCluster
@@ -20,7 +21,7 @@ def mesh_web(waist: float) -> cm.Mesh:
 
 def main() -> None:
     waists = [1.6, 1.2, 0.8, -0.4, 0.4, 0.2]
-    meshed, refused = [], []
+    meshed, refused = {}, {}
     with (
         LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
@@ -32,19 +33,22 @@ def main() -> None:
                 mesh = future.result()
             except cm.GeometryError as error:
                 print(f"waist {waist}: refused: {error}")
-                refused.append((waist, error.location))
+                refused[waist] = error.location
                 continue
-            report = mesh.quality()
-            print(
-                f"waist {waist}: {len(mesh.triangles)} triangles, worst q {report.shape.min():.2f}"
-            )
+            worst = mesh.quality().shape.min()
+            print(f"waist {waist}: {len(mesh.triangles)} triangles, worst shape {worst:.2f}")
             mesh.write(f"web_{waist}.vtu")
-            meshed.append((waist, report.area.sum()))
+            meshed[waist] = mesh
 
-    assert [waist for waist, _ in refused] == [-0.4]
-    assert refused[0][1] is not None
-    assert all(np.isclose(area, 2 + waist) for waist, area in meshed)
+    assert list(refused) == [-0.4]
+    assert refused[-0.4] is not None
+    assert all(np.isclose(web.quality().area.sum(), 2 + waist) for waist, web in meshed.items())
     assert np.array_equal(mesh.points, mesh_web(waists[-1]).points)  # A worker's mesh is our own.
+
+    figure, axes = plt.subplots(1, len(meshed), figsize=(9, 2.1), layout="constrained")
+    for ax, (waist, mesh) in zip(axes, meshed.items(), strict=True):
+        mesh.plot(ax, "region", legend=False).set(title=f"waist {waist}", xticks=[], yticks=[])
+    figure.savefig("dask_sweep.png", dpi=90)
 
 
 if __name__ == "__main__":

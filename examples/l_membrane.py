@@ -4,6 +4,7 @@ The re-entrant corner holds uniform meshes to an error of N^(-2/3) in N unknowns
 elements on adapted meshes it falls as N^-2, as it would for a smooth mode.
 """
 
+import matplotlib.pyplot as plt
 import numpy as np
 import skfem
 from scipy.sparse.linalg import eigsh
@@ -50,3 +51,9 @@ print(f"the error falls as N^-{rate:.2f}")
 mesh.write("l_membrane.vtu", point_data={"mode": mode[basis.nodal_dofs[0]]})
 assert errors[-1] < 1e-5
 assert rate > 1.9
+
+figure, (ax, curve) = plt.subplots(1, 2, figsize=(8, 3.6), layout="constrained")
+mesh.plot(ax, abs(mode[basis.nodal_dofs[0]])[mesh.triangles].mean(axis=1), legend=False)
+curve.loglog(unknowns, errors, "o-")
+curve.set(xlabel="unknowns", ylabel="error in the eigenvalue")
+figure.savefig("l_membrane.png", dpi=90)

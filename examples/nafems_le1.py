@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import shapely
 
 import cvtmesh as cm
@@ -56,3 +57,7 @@ rows = Path("le1.frd").read_text().partition("STRESS")[2].splitlines()
 stress = next(float(row[25:37]) for row in rows if row.startswith(f" -1{node:10}"))
 print(f"stress at D: {stress:.2f} MPa on {len(mesh.triangles)} triangles; NAFEMS has {REFERENCE}")
 assert abs(stress / REFERENCE - 1) < 0.005
+
+figure, ax = plt.subplots(figsize=(5.5, 4), layout="constrained")
+mesh.plot(ax, "region")
+figure.savefig("nafems_le1.png", dpi=90)

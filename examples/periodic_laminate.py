@@ -3,6 +3,7 @@
 The layers run diagonally, so the answer is wrong unless opposite sides are really tied together.
 """
 
+import matplotlib.pyplot as plt
 import numpy as np
 import shapely
 import skfem
@@ -54,3 +55,7 @@ along, across = shares @ values, 1 / (shares @ (1 / values))
 exact = np.array([[along + across, along - across], [along - across, along + across]]) / 2
 print(f"effective conductivity\n{effective}\nclosed form\n{exact}")
 assert np.allclose(effective, exact, rtol=1e-9, atol=0)
+
+figure, ax = plt.subplots(figsize=(5.5, 4), layout="constrained")
+mesh.plot(ax, "region")
+figure.savefig("periodic_laminate.png", dpi=90)

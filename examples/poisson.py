@@ -1,5 +1,6 @@
 """Steady heat flow through a pipe's wall: from a shape to an answer, with scikit-fem."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import skfem
 from skfem.models.poisson import laplace
@@ -20,3 +21,7 @@ mesh.write("pipe.vtu", point_data={"temperature": temperature})
 flow, exact = temperature @ stiffness @ temperature, 2 * np.pi / np.log(2)
 print(f"heat flow {flow:.4f} on {len(mesh.triangles)} triangles; exactly {exact:.4f}")
 assert abs(flow / exact - 1) < 2e-3
+
+figure, ax = plt.subplots(figsize=(5, 4), layout="constrained")
+mesh.plot(ax, temperature[mesh.triangles].mean(axis=1)).set_title("temperature")
+figure.savefig("poisson.png", dpi=90)

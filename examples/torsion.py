@@ -4,6 +4,7 @@ Prandtl's stress function gives a lower bound and Saint-Venant's warping functio
 the two together prove the answer for a section that has no closed form.
 """
 
+import matplotlib.pyplot as plt
 import numpy as np
 import skfem
 from skfem.models.poisson import laplace, unit_load
@@ -49,3 +50,8 @@ low, high = torsion_bounds(mesh)
 plates = (2 * 15 * 1.07**3 + (30 - 2 * 1.07) * 0.71**3) / 3
 print(f"IPE 300: between {low:.4f} and {high:.4f} cm^4; three thin plates would give {plates:.1f}")
 assert plates < low < high < low * (1 + 2e-4)
+
+figure, (whole, fillet) = plt.subplots(1, 2, figsize=(8, 4), layout="constrained")
+mesh.plot(whole, "region", legend=False)
+mesh.plot(fillet, "region", legend=False).set(xlim=(-3, 3), ylim=(10.5, 15.3))
+figure.savefig("torsion.png", dpi=90)

@@ -23,3 +23,4 @@ def test_example_runs(script, tmp_path):
     if result.returncode == PROGRAM_MISSING:
         missing(f"{script.name}: {(result.stderr or result.stdout).strip()}")
     assert result.returncode == 0, result.stdout + result.stderr
+    assert {path.suffix for path in tmp_path.glob(f"{script.stem}.*")} & {".png", ".gif", ".svg"}
