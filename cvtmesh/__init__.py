@@ -18,12 +18,12 @@ if TYPE_CHECKING:  # What `_HOMES` says, in the form that editors and type check
     from cvtmesh.geometry.shapes import Outline as Outline
     from cvtmesh.geometry.shapes import Rectangle as Rectangle
     from cvtmesh.geometry.shapes import Shape as Shape
-    from cvtmesh.geometry.size_map import SizeMap as SizeMap
     from cvtmesh.mesh import Mesh as Mesh
     from cvtmesh.mesh import read_mesh as read_mesh
     from cvtmesh.meshing.adapt import adapt as adapt
     from cvtmesh.meshing.generate import generate as generate
     from cvtmesh.meshing.improve import improve as improve
+    from cvtmesh.meshing.size_map import SizeMap as SizeMap
     from cvtmesh.tessellation.density import ImageDensity as ImageDensity
     from cvtmesh.tessellation.interval import Interval as Interval
     from cvtmesh.tessellation.lloyd import lloyd as lloyd
