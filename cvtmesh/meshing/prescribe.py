@@ -64,7 +64,8 @@ def _cut_counted(plan: Plan, divisions: Mapping[str, int]) -> Plan:
             raise InputError(f"divisions: the periodic pair {pairing.names} needs equal counts")
         counts[pairing.chains] = both.max(1, keepdims=True)
     plan, parents = plan.cut(*even_stops(np.maximum(counts, 1)))
-    return plan.with_whole(np.flatnonzero(counts[parents]))
+    plan = plan.with_whole(np.flatnonzero(counts[parents]))
+    return replace(plan, finest=plan.lengths * plan.whole)  # Finer sizes could only crowd them.
 
 
 def _apportion(total: int, lengths: Floats) -> Ints:

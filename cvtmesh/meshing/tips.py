@@ -51,10 +51,14 @@ def wedges_of(plan: Plan) -> Wedges:
 
 def cut_tips(plan: Plan, wedges: Wedges, sizes: Floats) -> Plan:
     """The plan with the edges at its sharp corners fixed. `sizes` are those at its vertices."""
-    graph, fixed = plan.graph, plan.whole.copy()
+    graph, partner = plan.graph, np.full(len(plan.whole), NONE)
     for pairing in graph.pairings:
-        fixed[pairing.chains] = True
-    tips = wedges.where((wedges.angle < SHARP) & ~fixed[wedges.sides // 2].any(1))
+        partner[pairing.chains] = pairing.chains[:, ::-1]
+    fixed, (one, other) = plan.whole | (partner != NONE), wedges.sides.T // 2
+    # Periodic chains must be cut alike, which they are at a tip between the two of a pair.
+    loose = ~(fixed[one] | fixed[other]) | ((partner[one] == other) & ~plan.whole[one])
+    plan = _spare_counted(plan, wedges.sides[wedges.angle < SHARP] // 2)
+    tips = wedges.where((wedges.angle < SHARP) & loose)
     inner = (graph.sides[tips.sides // 2, 1] != NONE).any(1)
     fans = np.setdiff1d(tips.hub[inner], graph.ends[fixed])
     sizes = sizes.copy()
@@ -73,6 +77,14 @@ def cut_tips(plan: Plan, wedges: Wedges, sizes: Floats) -> Plan:
     plan, parents = replace(plan, finest=finest).cut(chain[cuts][order], along[cuts][order])
     plan = plan.with_whole(parents.searchsorted(chain + end) - end)  # The first piece, or the last.
     return _with_fans(plan, fans) if len(fans) else plan
+
+
+def _spare_counted(plan: Plan, sides: Ints) -> Plan:
+    """Let no corner refine below a counted edge at its tip. Thin triangles beat flat ones."""
+    finest = plan.finest.copy()
+    counted = np.where(plan.whole[sides], plan.lengths[sides], 0).max(1, keepdims=True)
+    np.maximum.at(finest, sides, counted)
+    return replace(plan, finest=finest)
 
 
 def _reaches(plan: Plan, opening: Floats, sizes: Floats) -> tuple[Floats, Bools]:

@@ -220,6 +220,26 @@ def test_periodic_sides_match_though_only_one_is_refined():
     assert 35 < oracles.angles_of(mesh).min() < oracles.angles_of(mesh).max() < 95
 
 
+@pytest.mark.parametrize("degrees", [5, 15, 30, 90])
+def test_a_periodic_sector_is_well_shaped_up_to_its_tip(degrees):
+    middle, end = ((np.cos(turn), np.sin(turn)) for turn in np.radians([degrees / 2, degrees]))
+    sides = {"a": LineString([(0, 0), (1, 0)]), "b": LineString([(0, 0), end])}
+    sector = cm.Outline([(0, 0), cm.Arc((1, 0), middle, end)])
+    mesh = cm.generate(cm.Domain(sector, boundaries=sides, periodic=[("a", "b")]), 0.05)
+    oracles.assert_periodic(mesh)
+    angles = oracles.angles_of(mesh)
+    assert np.sort(angles.ravel())[1] > 32
+    assert angles.max() < 100
+
+
+@pytest.mark.parametrize("divisions", [{"base": 20}, {"base": 100}, {"base": 14, "boundary": 18}])
+def test_counted_edges_at_a_sharp_corner_leave_no_flat_triangle(divisions):
+    domain = cm.Domain(
+        [(0, 0), (1, 0), (1, 0.3)], boundaries={"base": LineString([(0, 0), (1, 0)])}
+    )
+    assert oracles.angles_of(cm.generate(domain, 0.05, divisions=divisions)).max() < 110
+
+
 def test_curved_sides_match_under_rotation():
     def turned(points):
         z = np.array(points) @ (1, 1j) * np.exp(1j)
