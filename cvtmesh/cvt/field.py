@@ -41,11 +41,9 @@ def size_at(field: SizeField, hint: int, point: Point) -> tuple[float, int]:
         u, v, w = _weights(background, hint, point)
         u, v, w = max(u, 1e-300), max(v, 0.0), max(w, 0.0)
     at = background.origin
-    a, b, c = (
-        field.sizes[at[3 * hint]],
-        field.sizes[at[3 * hint + 1]],
-        field.sizes[at[3 * hint + 2]],
-    )
+    a = field.sizes[at[3 * hint]]
+    b = field.sizes[at[3 * hint + 1]]
+    c = field.sizes[at[3 * hint + 2]]
     return a + (v * (b - a) + w * (c - a)) / (u + v + w), hint
 
 

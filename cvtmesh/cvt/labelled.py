@@ -65,11 +65,9 @@ def on_chain(chains: Chains, chain: int, along: float) -> tuple[Point, Point]:
 
     The derivative turns smoothly, or a site at a knot would be sent to and fro for ever.
     """
-    knots, first, last = (
-        chains.knots,
-        index(chains.start[chain]),
-        index(chains.start[chain + 1]) - 1,
-    )
+    knots = chains.knots
+    first = index(chains.start[chain])
+    last = index(chains.start[chain + 1]) - 1
     low, high = first, last
     while high - low > 1:
         middle = (low + high) >> 1

@@ -55,11 +55,9 @@ def lay_lattice(
         _cover(field, plateau * (1 - 1e-9), grid, nodes)
         _clear(boundary, MARGIN * plateau, grid, nodes)
     most = np.count_nonzero(nodes)
-    points, hints, made = (
-        np.empty((most, 2)),
-        np.empty(most, np.int32),
-        np.empty((2 * most, 3), np.int32),
-    )
+    points = np.empty((most, 2))
+    hints = np.empty(most, np.int32)
+    made = np.empty((2 * most, 3), np.int32)
     point_count, triangle_count = _connect(grid, nodes, points, hints, made)
     points, hints, made = points[:point_count], hints[:point_count], made[:triangle_count]
     twin = find_twins(made, point_count)

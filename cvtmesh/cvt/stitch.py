@@ -3,10 +3,11 @@
 import numpy as np
 
 from cvtmesh.arrays import NONE, Ints
-from cvtmesh.cvt.labelled import FREE, Labelled
+from cvtmesh.cvt.labelled import FREE, Labelled, put_site
 from cvtmesh.cvt.lattice import Lattice
 from cvtmesh.jit import kernel
 from cvtmesh.triangulation.halfedges import SITES, TRIANGLES
+from cvtmesh.triangulation.planar import row
 
 
 def stitched(band: Labelled, lattice: Lattice, first_rim_site: int) -> Labelled:
@@ -29,11 +30,8 @@ def _append(state: Labelled, lattice: Lattice, numbers: Ints) -> None:
         if numbers[node] == NONE:
             site = numbers[node] = mesh.counts[SITES]
             mesh.counts[SITES] += 1
-            mesh.points[site, 0], mesh.points[site, 1] = (
-                lattice.points[node, 0],
-                lattice.points[node, 1],
-            )
-            sites.chain[site], sites.along[site] = FREE, 0.0
+            put_site(state, site, row(lattice.points, node), 0.0)
+            sites.chain[site] = FREE
             sites.size[site], sites.hint[site] = lattice.size, lattice.hints[node]
     first = mesh.counts[TRIANGLES]
     for triangle in range(len(lattice.triangles)):
@@ -41,10 +39,8 @@ def _append(state: Labelled, lattice: Lattice, numbers: Ints) -> None:
             lattice.hints[lattice.triangles[triangle, 0]]
         ]
         for corner in range(3):
-            edge, site = (
-                3 * (first + triangle) + corner,
-                numbers[lattice.triangles[triangle, corner]],
-            )
+            edge = 3 * (first + triangle) + corner
+            site = numbers[lattice.triangles[triangle, corner]]
             mesh.origin[edge], mesh.leaving[site], mesh.wall[edge] = site, edge, NONE
             mesh.twin[edge] = 3 * first + lattice.twin[3 * triangle + corner]
     mesh.counts[TRIANGLES] += len(lattice.triangles)

@@ -43,11 +43,9 @@ class Cones(NamedTuple):
         """The cones after the mesh has gained sites with these sizes of their own."""
         known = len(self.size)
         source = np.empty((known + len(sizes), 3))
-        source[:known], source[known:, :2], source[known:, 2] = (
-            self.source,
-            mesh.sites[known:],
-            sizes,
-        )
+        source[:known] = self.source
+        source[known:, :2] = mesh.sites[known:]
+        source[known:, 2] = sizes
         cones = Cones(np.concatenate([self.size, sizes]), source, self.slope)
         cones.spread(mesh, known + sizes.argsort(kind="stable"))
         return cones

@@ -94,10 +94,8 @@ def _with_finer_curves(background: Background) -> Plan | None:
             counts = np.clip(np.ceil(1.3 * np.sqrt(sag / (_SAG * sizes))), 1, 64).astype(np.int64)
             piece, share = even_stops(counts)
             added = t[piece] + share * (t[piece + 1] - t[piece])
-            t, points = (
-                np.insert(t, piece + 1, added),
-                np.insert(points, piece + 1, curve.at(added), 0),
-            )
+            t = np.insert(t, piece + 1, added)
+            points = np.insert(points, piece + 1, curve.at(added), 0)
             stretches[chain], changed = Stretch(curve, t, points), True
     return replace(plan, graph=replace(plan.graph, stretches=stretches)) if changed else None
 

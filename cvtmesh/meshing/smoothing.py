@@ -215,10 +215,8 @@ def _expand(ring: Floats, count: int, threshold: float) -> tuple[float, float, P
         nx, ny = (b[1] - c[1]) * per_area, (c[0] - b[0]) * per_area  # ∇A/A
         scale = per_area * (1 / (2 * ROOT3))
         inverse = (dot(b, b) + dot(c, c) + squared_distance(b, c)) * scale
-        dx, dy = (
-            -2 * (b[0] + c[0]) * scale - inverse * nx,
-            -2 * (b[1] + c[1]) * scale - inverse * ny,
-        )
+        dx = -2 * (b[0] + c[0]) * scale - inverse * nx
+        dy = -2 * (b[1] + c[1]) * scale - inverse * ny
         excess = max(inverse - 1 - threshold, 0.0)
         slope, bend = 1 + stiffness * excess, stiffness if excess > 0 else 0.0
         total, worst = total + penalty(inverse - 1, threshold), max(worst, inverse - 1)

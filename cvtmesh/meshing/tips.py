@@ -156,8 +156,6 @@ def _with_fans(plan: Plan, hubs: Ints) -> Plan:
         sides=np.concatenate([graph.sides, np.column_stack([regions, regions])]),
         labels=np.append(graph.labels, [NONE] * len(chains)),
     )
-    whole, finest = (
-        np.append(plan.whole, [True] * len(chains)),
-        np.append(plan.finest, [0] * len(chains)),
-    )
+    whole = np.append(plan.whole, [True] * len(chains))
+    finest = np.append(plan.finest, [0] * len(chains))
     return replace(plan, graph=graph, whole=whole, finest=finest)
