@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
-from support import ROOT
+from support import ROOT, missing
 
 import cvtmesh as cm
 from cvtmesh.formats.meshes.catalogue import FORMATS, WRITABLE
@@ -147,7 +147,7 @@ def test_a_decimal_comma_changes_nothing(mesh, tmp_path, monkeypatch, wrapper):
     try:
         locale.setlocale(locale.LC_ALL, "de_DE.UTF-8")
     except locale.Error:
-        pytest.skip("there is no German locale")
+        missing("there is no German locale")
     try:
         german = cm.generate(PLATE, 0.1)
         for suffix in FORMATS:
@@ -169,6 +169,7 @@ def test_a_billion_triangles_are_refused_in_two_gigabytes(mesh, tmp_path):
         for options in (
             {"size": 4e-5},
             {"size": lambda xy: 2e-5 + 4e-5 * xy[:, 0]},
+            {"size": lambda xy: 1e-9 + abs(xy[:, 0] - 0.5)},
             {"refine": {"boundary": 1e-8}},
             {"divisions": {"boundary": 2 * 10**8}},
         ):
@@ -177,7 +178,7 @@ def test_a_billion_triangles_are_refused_in_two_gigabytes(mesh, tmp_path):
             except cm.InputError as error:
                 print(error)
     """
-    assert run(script, tmp_path, OPENBLAS_NUM_THREADS="1").count("max_triangles") == 4
+    assert run(script, tmp_path, OPENBLAS_NUM_THREADS="1").count("max_triangles") == 5
 
 
 def test_the_kernels_run_as_plain_python(tmp_path):

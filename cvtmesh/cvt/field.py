@@ -10,6 +10,7 @@ from cvtmesh.triangulation.halfedges import (
     TRIANGLES,
     Triangulation,
     corners_of,
+    tail,
     walk,
 )
 from cvtmesh.triangulation.planar import ROOT3, row, twice_area
@@ -40,10 +41,9 @@ def size_at(field: SizeField, hint: int, point: Point) -> tuple[float, int]:
         hint = walk(background, hint, point, False)[0]
         u, v, w = _weights(background, hint, point)
         u, v, w = max(u, 1e-300), max(v, 0.0), max(w, 0.0)
-    at = background.origin
-    a = field.sizes[at[3 * hint]]
-    b = field.sizes[at[3 * hint + 1]]
-    c = field.sizes[at[3 * hint + 2]]
+    a = field.sizes[tail(background, 3 * hint)]
+    b = field.sizes[tail(background, 3 * hint + 1)]
+    c = field.sizes[tail(background, 3 * hint + 2)]
     return a + (v * (b - a) + w * (c - a)) / (u + v + w), hint
 
 

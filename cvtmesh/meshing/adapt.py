@@ -9,11 +9,11 @@ import shapely
 from numpy.typing import ArrayLike
 
 from cvtmesh.arrays import NONE, Floats
+from cvtmesh.checks import positive
 from cvtmesh.cvt.field import UNIT_AREA
 from cvtmesh.errors import InputError, place
 from cvtmesh.geometry.domain import Domain
 from cvtmesh.geometry.plane import to_complex
-from cvtmesh.geometry.sizing import positive
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.generate import generate
 from cvtmesh.meshing.size_map import SizeMap

@@ -7,7 +7,7 @@ import numpy as np
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.cvt.field import UNIT_AREA
 from cvtmesh.errors import InputError, place
-from cvtmesh.geometry.plane import to_complex
+from cvtmesh.geometry.plane import cross, to_complex, to_xy
 from cvtmesh.geometry.sizing import WantedSize
 from cvtmesh.meshing.grading import Cones, plant
 from cvtmesh.meshing.plan import Plan
@@ -19,6 +19,7 @@ NO_LIMIT = 4.0  # Longer than any edge within ±1.
 
 # The background's edges, in local sizes: where the sizes are smooth, and where they have a kink.
 _LONGEST_REACH, _SHORTEST_REACH = 6.0, 0.25
+CROWDED = 100_000  # Sites, past which kinks get no detail, lest the background outgrow the mesh.
 _INTERPOLATION_ERROR = 0.003
 _MISSED = 0.8  # A size under this share of the one interpolated there has been missed.
 _PROBES = 4000, 200_000  # The fewest and the most. In between, two for each triangle to come.
@@ -49,6 +50,8 @@ class Asked:
         self._plan, self._wanted, self._counted = plan, request.wanted, counted
         self.ceiling = min(request.wanted.ceiling / plan.scale, NO_LIMIT)
         self.varies = request.wanted.varies or bool(counted.any())
+        # Smooth sizes take one site for some thirty triangles, besides the outline's own.
+        self._most_sites = max(request.max_triangles / 20, 4 * CROWDED) + 4 * len(plan.chains.knots)
         self.sizes = self._detail = np.empty(0)
         self._cones, self._floor = Cones.empty(min(request.growth, STEEPEST)), Cones.empty(STEEPEST)
         self._seeds, self._hints = np.empty((0, 3)), np.empty(0, np.int64)
@@ -62,6 +65,8 @@ class Asked:
     def allowed(self) -> Floats | float:
         if not self.varies:
             return np.inf
+        if len(self.sizes) > CROWDED:
+            return _LONGEST_REACH * self.sizes
         return np.clip(self._detail, _SHORTEST_REACH * self.sizes, _LONGEST_REACH * self.sizes)
 
     def extend(self, mesh: Triangulation, parents: Ints) -> None:
@@ -70,6 +75,12 @@ class Asked:
         if not self.varies:
             self.sizes = np.full(count, self.ceiling)
             return
+        if known and count > self._most_sites:
+            spot = self._plan.to_user(mesh.sites[[self.sizes.argmin()]])[0]
+            raise InputError(
+                f"the sizes are too fine in too many places, such as {place(spot)}, to be mapped "
+                "within the limit; use larger ones there, or raise max_triangles (--max-triangles)"
+            )
         asked, floors = np.full(count - known, self.ceiling), np.zeros(count - known)
         inside = count if known else count - len(FRAME)
         asked[: inside - known] = self._ask(mesh.sites[known:inside])
@@ -95,7 +106,7 @@ class Asked:
         inside = np.flatnonzero(mesh.region[: len(mesh.triangles)] != NONE)
         corners = mesh.triangles[inside]
         a, b, c = to_complex(mesh.sites)[corners].T
-        needs = ((b - a).conj() * (c - a)).imag / 2 / UNIT_AREA / self.sizes[corners].mean(1) ** 2
+        needs = cross(b - a, c - a) / 2 / UNIT_AREA / self.sizes[corners].mean(1) ** 2
         behind = needs.cumsum()
         count = int(np.clip(2 * behind[-1], *_PROBES))
         own = behind.searchsorted((np.arange(count) + 0.5) * (behind[-1] / count))
@@ -103,7 +114,7 @@ class Asked:
         u, v = np.where(u + v > 1, (1 - u, 1 - v), (u, v))
         spots = a[own] + u * (b - a)[own] + v * (c - a)[own]
         at_a, at_b, at_c = self._cones.size[corners.T][:, own]
-        points = np.column_stack([spots.real, spots.imag])
+        points = to_xy(spots)
         sizes = self._ask(points)
         missed = sizes < _MISSED * (at_a + u * (at_b - at_a) + v * (at_c - at_a))
         if missed.any():

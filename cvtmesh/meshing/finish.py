@@ -7,6 +7,7 @@ import numpy as np
 from cvtmesh.arrays import Floats, Ints
 from cvtmesh.cvt.labelled import Labelled
 from cvtmesh.geometry.graph import Motion
+from cvtmesh.geometry.indexing import members
 from cvtmesh.geometry.plane import to_complex, to_xy
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.boundary import walls_of
@@ -53,9 +54,7 @@ def finish(state: Labelled, plan: Plan, order: int) -> Mesh:
 
 def grouped(labels: Ints, names: Sequence[str]) -> dict[str, Ints]:
     """The indices at which each name's number stands."""
-    order = labels.argsort(kind="stable")
-    bounds = labels.searchsorted(np.arange(len(names) + 1, dtype=labels.dtype), sorter=order)
-    return {name: order[a:b] for name, a, b in zip(names, bounds, bounds[1:], strict=False)}
+    return dict(zip(names, members(labels, len(names)), strict=True))
 
 
 def _align(points: Floats, pairs: Ints, motion: Motion) -> None:

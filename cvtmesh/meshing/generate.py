@@ -6,10 +6,11 @@ from functools import partial
 from numbers import Integral
 from typing import Any
 
+from cvtmesh.checks import positive, whole_number
 from cvtmesh.cvt.relax import relax
 from cvtmesh.errors import InputError
 from cvtmesh.geometry.domain import as_domain
-from cvtmesh.geometry.sizing import SizeFunction, positive, wanted_size
+from cvtmesh.geometry.sizing import SizeFunction, wanted_size
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.asked import Request
 from cvtmesh.meshing.count import sized_by_count
@@ -70,7 +71,7 @@ def generate(
     if tolerance is not None:
         from cvtmesh.geometry.resample import resampled
 
-        graph = resampled(graph, positive(tolerance, "tolerance"))
+        graph = resampled(graph, tolerance)
     plan = Plan.of(graph)
     if size is None:
         background = sized_by_count(plan, request, divisions or {}, triangles)
@@ -85,13 +86,7 @@ def generate(
         state = polished(state, field, seed, partial(report, "polishing"))
     report("finishing", 0.0)
     mesh = finish(state, background.plan, order)
-    return replace(
-        mesh,
-        convergence=convergence,
-        domain=domain,
-        crs=domain.crs,
-        options=options,
-    )
+    return replace(mesh, convergence=convergence, domain=domain, crs=domain.crs, options=options)
 
 
 def _check(
@@ -101,18 +96,12 @@ def _check(
         raise InputError("give a size or a number of triangles, not both")
     if triangles is not None and positive(triangles, "triangles") < 1:
         raise InputError(f"triangles must be 1 or more, not {triangles!r}")
-    if not _is_whole(order) or order not in (1, 2):
+    if not isinstance(order, Integral) or order not in (1, 2):
         raise InputError(f"order must be 1 or 2, not {order!r}")
-    if not _is_whole(seed):
-        raise InputError(f"seed must be a whole number, not {seed!r}")
+    whole_number(seed, "seed", 0)
     if not isinstance(divisions, Mapping | None):
         raise InputError(f"divisions must be a dict of names to counts, not {divisions!r}")
     for name, count in (divisions or {}).items():
         if name not in names:
             raise InputError(f"divisions: {name!r} is none of the boundaries and lines {names}")
-        if not _is_whole(count) or count < 1:
-            raise InputError(f"divisions: {name!r} needs a whole number from 1 up, not {count!r}")
-
-
-def _is_whole(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+        whole_number(count, f"the divisions of {name!r}", 1)

@@ -89,9 +89,8 @@ def _spread(mesh: Triangulation, cones: Cones, queue: Ints, length: int, queued:
                 and max(mesh.region[triangle_of(spoke)], mesh.region[triangle_of(twin)]) != NONE
             ):
                 other = head(mesh, spoke)
-                giver, taker = (
-                    (site, other) if cones.size[site] < cones.size[other] else (other, site)
-                )
+                lower = cones.size[site] < cones.size[other]
+                giver, taker = (site, other) if lower else (other, site)
                 tip, size = row(cones.source, giver), cones.source[giver, 2]
                 if _offer(mesh, cones, taker, tip, size) and not queued[taker]:
                     queued[taker], queue[writing], writing = True, taker, (writing + 1) % len(queue)

@@ -1,11 +1,11 @@
 """Relax and polish a mesh that was made elsewhere."""
 
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 
 from cvtmesh.arrays import Bools, Ints
+from cvtmesh.checks import whole_number
 from cvtmesh.cvt.field import UNIT_AREA, SizeField
 from cvtmesh.cvt.labelled import FREE, Labelled
 from cvtmesh.cvt.relax import relax
@@ -40,8 +40,7 @@ def improve(
         freeze_connectivity: Only move points. Their numbers and the triangles stay as they are.
         seed: Seeds the random choices.
     """
-    if not isinstance(seed, Integral):
-        raise InputError(f"seed must be a whole number, not {seed!r}")
+    whole_number(seed, "seed", 0)
     before = _checked(mesh)
     mesh = before.mesh
     for method in (_smooth,) if freeze_connectivity else (_relax, _polish, _smooth):
@@ -164,7 +163,7 @@ def _shake(state: Labelled, right_angled: Bools, seed: int) -> None:
     heights = (edges[:, 0].conj() * edges[:, 1]).imag / abs(edges).max(1)
     room = np.full(len(sites), np.inf)
     np.minimum.at(room, around.ravel(), heights.repeat(3))
-    turns = np.random.default_rng(abs(seed)).random(np.count_nonzero(shaken))
+    turns = np.random.default_rng(seed).random(np.count_nonzero(shaken))
     sites[shaken] += to_xy(_SHAKE * room[shaken] * np.exp(2j * np.pi * turns))
 
 

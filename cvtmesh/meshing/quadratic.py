@@ -3,6 +3,7 @@
 import numpy as np
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
+from cvtmesh.geometry.plane import cross, to_complex
 from cvtmesh.triangulation.halfedges import Triangulation
 
 _LEAST_JACOBIAN = 0.05  # As a share of the straight triangle's.
@@ -30,7 +31,7 @@ def bend(points: Floats, triangles: Ints, nodes: Ints, targets: Floats) -> None:
     shortfall = np.zeros((len(nodes), 1))
     for step in range(11):
         points[nodes] = targets - shortfall * bulges
-        touched_by_fold = slot[touched[_may_fold(points[touched] @ (1, 1j)), 3:]]
+        touched_by_fold = slot[touched[_may_fold(to_complex(points[touched])), 3:]]
         if not len(touched_by_fold):
             return
         shortfall[touched_by_fold[touched_by_fold != NONE]] = (step + 1) / 10
@@ -41,6 +42,6 @@ def _may_fold(nodes: np.ndarray) -> Bools:
     a, b, c, ab, bc, ca = (nodes - nodes[:, :1]).T
     ab, bc, ca = 2 * ab - (a + b) / 2, 2 * bc - (b + c) / 2, 2 * ca - (c + a) / 2
     by_u, by_v = 2 * np.array([ab - a, b - ab, bc - ca]), 2 * np.array([ca - a, bc - ab, c - ca])
-    products = (by_u[:, None].conj() * by_v[None]).imag
+    products = cross(by_u[:, None], by_v[None])
     coefficients = (products + products.transpose(1, 0, 2)) / 2
-    return coefficients.min((0, 1)) < _LEAST_JACOBIAN * (b.conj() * c).imag
+    return coefficients.min((0, 1)) < _LEAST_JACOBIAN * cross(b, c)

@@ -7,7 +7,7 @@ import numpy as np
 from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.cvt.field import UNIT_AREA, SizeField, triangles_needed
 from cvtmesh.cvt.labelled import FREE, Sites
-from cvtmesh.geometry.plane import to_complex
+from cvtmesh.geometry.plane import cross, to_complex
 from cvtmesh.meshing.asked import NO_LIMIT, STEEPEST, Asked, Request
 from cvtmesh.meshing.grading import Cones, bisect_long_edges
 from cvtmesh.meshing.necks import Survey, measure_necks
@@ -121,7 +121,7 @@ class Background:
         if self._asked.varies:
             inner = triangles[(self.state.sites.chain[triangles] == FREE).all(1)]
             a, b, c = spots[inner].T
-            areas = ((b - a).conj() * (c - a)).imag / 2
+            areas = cross(b - a, c - a) / 2
             filling = (areas / (UNIT_AREA * asked[inner].max(1) ** 2)).sum()
         walls = np.flatnonzero(mesh.wall[: mesh.triangles.size] & 1 == 0)
         edges = np.column_stack([mesh.origin[walls], mesh.origin[mesh.twin[walls]]])

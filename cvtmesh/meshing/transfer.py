@@ -7,7 +7,7 @@ import shapely
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
 from cvtmesh.cvt.labelled import Labelled
-from cvtmesh.geometry.plane import to_complex
+from cvtmesh.geometry.plane import cross, to_complex
 from cvtmesh.jit import index, kernel, subroutine
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.adopt import Adopted, cited_points
@@ -145,7 +145,7 @@ def _round_corner(old: Triangulation, barrier: int, point: Point) -> int:
 def _weights(nodes: np.ndarray) -> Floats:
     """The shape functions at the origin, of elements whose nodes are complex numbers."""
     a, b, c = nodes[:, :3].T
-    shares = np.column_stack([_cross(b, c), _cross(c, a), _cross(a, b)])
+    shares = np.column_stack([cross(b, c), cross(c, a), cross(a, b)])
     shares /= shares.sum(1, keepdims=True)
     if nodes.shape[1] == 3:
         return shares
@@ -156,18 +156,14 @@ def _weights(nodes: np.ndarray) -> Floats:
         slopes = (4 * at - 1) * corners + 4 * np.roll(at, -1, 1) * ahead
         slopes += 4 * np.roll(at * ahead, 1, 1)
         across = np.roll(slopes, -1, 1) - np.roll(slopes, 1, 1)
-        jacobian = _cross(across[:, :1], across[:, 1:2])
-        step = _cross(across, miss[off, None]) / np.where(jacobian > 0, jacobian, np.inf)
+        jacobian = cross(across[:, :1], across[:, 1:2])
+        step = cross(across, miss[off, None]) / np.where(jacobian > 0, jacobian, np.inf)
         shares[off] += step / np.maximum(2 * abs(step).max(1, keepdims=True), 1)
     return _quadratic(shares)
 
 
 def _quadratic(shares: Floats) -> Floats:
     return np.hstack([shares * (2 * shares - 1), 4 * shares * np.roll(shares, -1, 1)])
-
-
-def _cross(a: np.ndarray, b: np.ndarray) -> Floats:
-    return (a.conj() * b).imag
 
 
 def _interpolated(values: np.ndarray, weights: Floats, alike: Bools) -> np.ndarray:
