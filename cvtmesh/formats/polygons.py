@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from cvtmesh.arrays import NONE, Floats, Ints
+from cvtmesh.arrays import NONE, Bools, Floats, Ints
 from cvtmesh.errors import InputError
 from cvtmesh.files import replacing
 
@@ -48,7 +48,7 @@ def _write_vtu(mesh: PolygonMesh, path: Path) -> None:
     blocks = [("polygon", point[starts[g, None] + np.arange(sizes[g[0]])]) for g in groups]
 
     areas, owners = shapely.area(polygons), [*(site[g] for g in groups), mesh.sides[:, 0]]
-    lengths = shapely.length(shapely.linestrings(mesh.points[mesh.edges]))
+    lengths = np.hypot(*(mesh.points[mesh.edges[:, 1]] - mesh.points[mesh.edges[:, 0]]).T)
     data = {
         "site": owners,
         "neighbour": [*(np.full(len(g), NONE) for g in groups), mesh.sides[:, 1]],
@@ -58,7 +58,7 @@ def _write_vtu(mesh: PolygonMesh, path: Path) -> None:
         "site_mass": [mesh.masses[block] for block in owners],
     }
     grid = meshio.Mesh(_in_space(mesh.points), [*blocks, ("line", mesh.edges)], cell_data=data)
-    meshio.write(path, grid, "vtu")
+    meshio.vtu.write(path, grid, compression=None, header_type="UInt64")
 
 
 def _in_space(points: Floats) -> Floats:
@@ -67,12 +67,22 @@ def _in_space(points: Floats) -> Floats:
 
 def _without_holes(cells: np.ndarray) -> tuple[np.ndarray, Ints]:
     """The cells' parts, and the cell of each. VTK has no holes, so parts with any are triangles."""
-    parts, site = shapely.get_parts(cells, return_index=True)
-    holed = shapely.get_num_interior_rings(parts) > 0
+    plain = has_one_ring(cells)
+    parts, cell = shapely.get_parts(cells[~plain], return_index=True)
+    holed = ~has_one_ring(parts)
     parts[holed] = shapely.constrained_delaunay_triangles(parts[holed])
-    polygons, part = shapely.get_parts(parts, return_index=True)
-    kept = ~shapely.is_empty(polygons)
-    return shapely.orient_polygons(polygons[kept]), site[part[kept]]
+    pieces, part = shapely.get_parts(parts, return_index=True)
+    polygons = np.r_[cells[plain], shapely.orient_polygons(pieces)]
+    site = np.r_[np.flatnonzero(plain), np.flatnonzero(~plain)[cell[part]]]
+    in_order = np.argsort(site, kind="stable")
+    kept = in_order[~shapely.is_empty(polygons[in_order])]
+    return polygons[kept], site[kept]
+
+
+def has_one_ring(cells: np.ndarray) -> Bools:
+    """Which cells need not be taken apart, which makes a copy of each part and ring."""
+    is_polygon = shapely.get_type_id(cells) == shapely.GeometryType.POLYGON
+    return np.logical_and(is_polygon, shapely.get_num_interior_rings(cells) == 0)
 
 
 def _write_geojson(mesh: PolygonMesh, path: Path) -> None:

@@ -30,19 +30,28 @@ def read(request: Request) -> Contents:
 
 def _points(rows: list[Row]) -> list[Row]:
     """The rows between the title and any notes at the end."""
-    numeric = [i for i, row in enumerate(rows) if row.count_numbers() == len(row.cells) >= 2]
-    if not numeric:
+    if not any(map(_is_point, rows)):
         return []
-    # A short row with a number is a spoilt point, unless it is a title such as "NACA 0012".
-    spoilt = [
-        index
-        for index, row in enumerate(rows)
-        if len(row.cells) <= 2 and any(is_number(c) and (index or "." in c) for c in row.cells)
-        if index or is_number(row.cells[0])
-    ]
-    data = rows[min(numeric + spoilt) : max(numeric + spoilt) + 1]
+    order = range(len(rows))
+    first, last = (
+        next(i for i in way if _is_point(rows[i]) or _is_spoilt(rows[i], is_first=i == 0))
+        for way in (order, reversed(order))
+    )
+    data = rows[first : last + 1]
     has_grid_limits = len(data) > 1 and len(data[0].cells) >= 4 and len(data[1].cells) == 2
     return data[has_grid_limits:]
+
+
+def _is_point(row: Row) -> bool:
+    return row.count_numbers() == len(row.cells) >= 2
+
+
+def _is_spoilt(row: Row, *, is_first: bool) -> bool:
+    """A short row with a number is a spoilt point, unless it is a title such as "NACA 0012"."""
+    numbers = list(filter(is_number, row.cells)) if len(row.cells) <= 2 else []
+    if is_first:
+        return is_number(row.cells[0]) and any("." in number for number in numbers)
+    return bool(numbers)
 
 
 def _has_unit_chord(xy: Floats) -> bool:

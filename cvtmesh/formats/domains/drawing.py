@@ -13,7 +13,7 @@ from cvtmesh.arrays import Bools, Ints
 from cvtmesh.errors import CvtmeshWarning, GeometryError, place
 from cvtmesh.formats.domains.arrangement import Arrangement, merged_lines, numbered
 from cvtmesh.formats.domains.contents import Feature, Kind
-from cvtmesh.formats.domains.strokes import Stroke
+from cvtmesh.formats.domains.strokes import Stroke, edges_of
 from cvtmesh.formats.domains.welding import weld
 from cvtmesh.geometry.faces import OUTSIDE
 from cvtmesh.geometry.indexing import groups
@@ -30,9 +30,7 @@ Layers = list[set[str | None]]
 
 def outlined(strokes: list[Stroke]) -> list[Feature]:
     """The regions that strokes enclose, with boundaries and lines, by the strokes' names."""
-    edges, free, free_owners = weld(
-        Strokes.join([s.edges.owned_by(i) for i, s in enumerate(strokes)])
-    )
+    edges, free, free_owners = weld(edges_of(strokes))
     guides = _guides(edges, free_owners)
     drawing = Arrangement(edges.take(~guides))
     depth = _depths(drawing, strokes)
@@ -95,11 +93,9 @@ def _guides(edges: Strokes, free_owners: Ints) -> Bools:
 def _depths(drawing: Arrangement, strokes: list[Stroke]) -> Ints:
     """The fewest outlines between each face and the outside. An odd number means material."""
     network, faces = drawing.network, drawing.faces
-    loops = {
-        frozenset(network.claimed[claims].tolist())
-        for owner, claims in groups(network.owner)
-        if strokes[owner].is_closed
-    }
+    closed = np.array([stroke.is_closed for stroke in strokes])[network.owner]
+    claimed, owners = network.claimed[closed], network.owner[closed]
+    loops = {frozenset(claimed[claims].tolist()) for _, claims in groups(owners)}
     # Where two closed outlines share an edge, to cross it is to leave one and enter the other.
     drawn = Counter(edge for loop in loops for edge in loop)
     cost = np.ones(len(faces.sides))

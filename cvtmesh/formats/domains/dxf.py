@@ -2,8 +2,9 @@
 
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -25,9 +26,8 @@ from cvtmesh.formats.domains.contents import (
 from cvtmesh.formats.domains.drawing import outlined
 from cvtmesh.formats.domains.dxf_entities import hatch_edges, pieces_of
 from cvtmesh.formats.domains.paint import DEFAULT_FILL, Figure, painted
-from cvtmesh.formats.domains.strokes import MOST_SHAPES, Stroke, stroke
+from cvtmesh.formats.domains.strokes import MOST_SHAPES, Stroke, edges_of, stroke
 from cvtmesh.formats.domains.welding import weld
-from cvtmesh.geometry.strokes import Strokes
 
 DRAWN = {"LINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "LWPOLYLINE", "POLYLINE"}
 FILLED = {"HATCH", "MPOLYGON"}
@@ -35,6 +35,14 @@ UNREADABLE = {"REGION", "3DSOLID", "3DFACE", "BODY", "SURFACE", "MESH", "MLINE"}
 # Line types that are not edges. Those of ISO 128 are its chain lines.
 GUIDE = re.compile(r"CENT(ER|RE)|HIDDEN|PHANTOM|DASHDOT|\w+_ISO(0[45689]|1[0-5])W")
 DEEPEST = 50  # Blocks within blocks.
+
+
+class Layer(NamedTuple):
+    """The defaults are those of a layer that the drawing uses without defining it."""
+
+    line_type: str = "CONTINUOUS"
+    frozen: bool = False
+    off: bool = False
 
 
 class Placed(NamedTuple):
@@ -45,10 +53,7 @@ class Placed(NamedTuple):
     layer: str = "0"
     line_type: str = "CONTINUOUS"
     frozen: bool = False
-
-    @property
-    def kind(self) -> str:
-        return str(self.entity.dxftype())
+    kind: str = "INSERT"
 
 
 def read(request: Request) -> Contents:
@@ -82,10 +87,15 @@ def _shown(document: Any, chosen: tuple[str, ...]) -> list[Placed]:
     if _count(document.modelspace(), {}, 0) > MOST_SHAPES:
         raise InputError(f"its blocks make more than {MOST_SHAPES:,} entities")
     world = Placed(None, require("ezdxf.math", "cad").Matrix44())
-    placed = list(_place(document.modelspace(), world))
+    table: dict[str, Layer] = defaultdict(Layer)
+    table |= {
+        layer.dxf.name.lower(): Layer(layer.dxf.linetype.upper(), layer.is_frozen(), layer.is_off())
+        for layer in document.layers
+    }
+    placed = list(_place(document.modelspace(), world, table))
     layers = dict.fromkeys(each.layer for each in placed if each.kind in DRAWN | FILLED)
     wanted = {pick(layer, layers, "layer").casefold() for layer in chosen}
-    return [each for each in placed if _is_wanted(each, wanted)]
+    return [each for each in placed if _is_wanted(each, table[each.layer.lower()], wanted)]
 
 
 def _load(path: Path) -> Any:
@@ -122,59 +132,58 @@ def _count(entities: Iterable[Any], counted: dict[str, int], depth: int) -> int:
     return total
 
 
-def _place(entities: Iterable[Any], block: Placed) -> Iterator[Placed]:
+def _place(entities: Iterable[Any], block: Placed, table: dict[str, Layer]) -> Iterator[Placed]:
     """Each entity, with what it takes from the block reference round it."""
     for entity in entities:
         if not entity.is_supported_dxf_attrib("layer") or entity.dxf.get("invisible"):
             continue
         name = block.layer if entity.dxf.layer == "0" else entity.dxf.layer
-        layer = entity.doc.layers.get(name) if name in entity.doc.layers else None
         line_type = entity.dxf.linetype.upper()
         if line_type == "BYBLOCK":
             line_type = block.line_type
-        frozen = block.frozen or (layer is not None and layer.is_frozen())
-        placed = Placed(entity, block.matrix, name, line_type, frozen)
-        if entity.dxftype() == "INSERT":
+        frozen = block.frozen or table[name.lower()].frozen
+        placed = Placed(entity, block.matrix, name, line_type, frozen, entity.dxftype())
+        if placed.kind == "INSERT":
             for insert in entity.multi_insert() if entity.mcount > 1 else [entity]:
                 matrix = insert.matrix44() * block.matrix
-                yield from _place(entity.block(), placed._replace(matrix=matrix))
+                yield from _place(entity.block(), placed._replace(matrix=matrix), table)
         else:
             yield placed
 
 
-def _is_wanted(placed: Placed, wanted: set[str]) -> bool:
+def _is_wanted(placed: Placed, layer: Layer, wanted: set[str]) -> bool:
     """Whether it is on a layer asked for; with none asked for, whether it shows as an edge."""
-    layers, name, line_type = placed.entity.doc.layers, placed.layer, placed.line_type
-    layer = layers.get(name) if name in layers else None
+    name, line_type = placed.layer, placed.line_type
     if wanted:
         return name.casefold() in wanted and not GUIDE.match(line_type)
-    if layer is not None and line_type == "BYLAYER":
-        line_type = layer.dxf.linetype.upper()
-    hidden = placed.frozen or (layer is not None and layer.is_off())
+    if line_type == "BYLAYER":
+        line_type = layer.line_type
+    hidden = placed.frozen or layer.off
     return not (hidden or GUIDE.match(line_type) or name.upper() == "DEFPOINTS")
 
 
 def _strokes(entity: Any, placed: Placed) -> list[Stroke]:
-    title = require("ezdxf", "cad").decode_dxf_unicode(placed.layer)
-    return stroke(None if title == "0" else as_name(title), pieces_of(entity, placed.matrix))
+    return stroke(_title(placed.layer), pieces_of(entity, placed.matrix))
+
+
+@lru_cache
+def _title(layer: str) -> str | None:
+    title = require("ezdxf", "cad").decode_dxf_unicode(layer)
+    return None if title == "0" else as_name(title)
 
 
 def _filled(hatches: list[list[Stroke]], lines: list[Stroke]) -> list[Feature]:
     """The regions that hatches cover, each by the even-odd rule, and the lines over them."""
-    figures = []
-    for loops in hatches:
-        rim = loops[0]._replace(edges=_welded(loops), end=loops[0].start)
-        figures.append(Figure(rim.name, [rim], DEFAULT_FILL, is_stroked=False, even_odd=True))
+    figures = [
+        Figure(loops[0].name, loops, DEFAULT_FILL, is_stroked=False, even_odd=True, is_hatch=True)
+        for loops in hatches
+    ]
     pen = [Figure(line.name, [line], None, is_stroked=True, even_odd=True) for line in lines]
     return painted(figures + pen)
 
 
-def _welded(strokes: list[Stroke]) -> Strokes:
-    return weld(Strokes.join([s.edges.owned_by(i) for i, s in enumerate(strokes)]))[0]
-
-
 def _enclosed(strokes: list[Stroke]) -> Any:
-    return shapely.build_area(shapely.node(merged_lines(_welded(strokes).z)))
+    return shapely.build_area(shapely.node(merged_lines(weld(edges_of(strokes))[0].z)))
 
 
 def _unoutlined(hatches: list[list[Stroke]], features: list[Feature]) -> list[str]:

@@ -10,7 +10,8 @@ from cvtmesh.errors import CvtmeshWarning, InputError
 from cvtmesh.formats.domains.arrangement import Arrangement, numbered
 from cvtmesh.formats.domains.contents import Feature
 from cvtmesh.formats.domains.drawing import outlined, report
-from cvtmesh.formats.domains.strokes import Stroke
+from cvtmesh.formats.domains.strokes import Stroke, edges_of
+from cvtmesh.formats.domains.welding import weld
 from cvtmesh.geometry.plane import cross, extent_of
 from cvtmesh.geometry.strokes import Strokes
 
@@ -25,13 +26,21 @@ class Figure(NamedTuple):
     fill: str | None
     is_stroked: bool
     even_odd: bool
+    is_hatch: bool = False  # Whether its strokes close only together, and not each on its own.
+
+    def rim(self) -> Strokes:
+        """The edges round its fill, owned by the stroke that each loop starts with."""
+        if self.is_hatch:
+            return weld(edges_of(self.strokes))[0].owned_by(0)
+        return edges_of([stroke._replace(z=stroke.z + stroke.z[:1]) for stroke in self.strokes])
 
     def is_filled(self) -> bool:
         """Whether it is meant as an area. An open stroke is filled black only by oversight."""
         is_open = not any(stroke.is_closed for stroke in self.strokes)
         if self.fill is None or (self.is_stroked and is_open and self.fill == DEFAULT_FILL):
             return False
-        spokes = np.concatenate([stroke.edges.z - stroke.start for stroke in self.strokes])
+        rim, starts = self.rim(), np.array([stroke.z[:1] for stroke in self.strokes])
+        spokes = rim.z - starts[rim.owner]
         return bool(np.abs(cross(*spokes.T)).sum() > 1e-9 * np.abs(spokes).max() ** 2)
 
 
@@ -56,19 +65,14 @@ def painted(figures: list[Figure]) -> list[Feature]:
 
 
 def _extent(figures: list[Figure]) -> float:
-    return extent_of(np.concatenate([s.edges.z for figure in figures for s in figure.strokes]))
+    return extent_of(np.concatenate([s.z for figure in figures for s in figure.strokes]))
 
 
 def _areas(filled: list[Figure], lines: list[Stroke], white_erases: bool) -> list[Feature]:
     """Each face goes to the last figure that covers it; one name or colour is one region."""
-    parts = [
-        part.owned_by(owner)
-        for owner, figure in enumerate(filled)
-        for stroke in figure.strokes
-        for part in (stroke.edges, Strokes.straight([stroke.end], [stroke.start]))
-    ]
-    parts += [line.edges.owned_by(owner) for owner, line in enumerate(lines, len(filled))]
-    picture = Arrangement(Strokes.join(parts))
+    rims = [figure.rim().owned_by(owner) for owner, figure in enumerate(filled)]
+    pen = edges_of(lines)
+    picture = Arrangement(Strokes.join([*rims, pen.owned_by(pen.owner + len(filled))]))
     keys: list[tuple[str | None, str | None] | None] = []
     for turns in picture.faces.windings:
         over = [

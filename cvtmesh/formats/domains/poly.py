@@ -1,15 +1,16 @@
 """Triangle's .poly: vertices, segments, holes and regions."""
 
 import math
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
 
-from cvtmesh.arrays import Floats
+from cvtmesh.arrays import NONE, Bools, Floats
 from cvtmesh.errors import InputError
-from cvtmesh.formats.domains.arrangement import Arrangement, merged_lines
+from cvtmesh.formats.domains.arrangement import Arrangement, merged_lines, numbered
 from cvtmesh.formats.domains.contents import Contents, Feature, Kind, Request, as_name
 from cvtmesh.geometry.indexing import groups
 from cvtmesh.geometry.plane import read_points
@@ -22,36 +23,35 @@ class Sections:
     """A file of Triangle's: sections, each a line that starts with a count and that many rows."""
 
     def __init__(self, path: Path) -> None:
-        lines = enumerate(Request(path).text().split("\n"), 1)
-        rows = ((n, line.partition("#")[0].replace(",", " ").split()) for n, line in lines)
-        self.rows = [(n, words) for n, words in rows if words]
+        lines = re.sub("#.*", "", Request(path).text()).replace(",", " ").split("\n")
+        self.rows = [(n, line) for n, line in enumerate(lines, 1) if line.strip()]
         self.position = 0
 
     def take(self, what: str, least: int, most: int) -> tuple[Floats, list[int], list[float]]:
         """The next section's table, NaN where a row stops early; its line numbers; its heading."""
         if self.position == len(self.rows):
             raise InputError(f"the file ends before its {what}")
-        line, words = self.rows[self.position]
-        heading = _numbers(line, words, 1, 4)
+        line, text = self.rows[self.position]
+        heading = _numbers(line, text, 1, 4)
         if heading[0] < 0 or heading[0] % 1:
-            raise InputError(f"line {line}: {words[0]!r} is not a count of {what}")
+            raise InputError(f"line {line}: {text.split()[0]!r} is not a count of {what}")
         start, count = self.position + 1, int(heading[0])
         rows = self.rows[start : start + count]
         if len(rows) < count:
             raise InputError(f"line {line} promises {count} {what}, but {len(rows)} lines follow")
         self.position = start + count
-        table = np.reshape([_numbers(n, words, least, most) for n, words in rows], (count, most))
-        return table, [n for n, _ in rows], heading
+        values = [value for n, text in rows for value in _numbers(n, text, least, most)]
+        return np.reshape(values, (count, most)), [n for n, _ in rows], heading
 
     def take_if_any(self, what: str, least: int, most: int) -> Floats:
         done = self.position == len(self.rows)
         return np.empty((0, most)) if done else self.take(what, least, most)[0]
 
 
-def _numbers(line: int, words: list[str], least: int, most: int) -> list[float]:
+def _numbers(line: int, text: str, least: int, most: int) -> list[float]:
     """Triangle takes any text after the numbers that it needs for a comment."""
     values: list[float] = []
-    for word in words[:most]:
+    for word in text.split()[:most]:
         try:
             values.append(float(word))
         except ValueError:
@@ -71,11 +71,11 @@ def read(request: Request) -> Contents:
             raise InputError(f"it lists no vertices, and {node_file.name} is not beside it")
         numbers, xy, vertex_markers = _vertices(Sections(node_file))
     segments, lines, heading = sections.take("segments", 3, 4)
-    index = {number: position for position, number in enumerate(numbers.tolist())}
-    for line, pair in zip(lines, segments[:, 1:3].tolist(), strict=True):
-        if unknown := [number for number in pair if number not in index]:
-            raise InputError(f"line {line}: there is no vertex {unknown[0]:g}")
-    ends = np.array([[index[a], index[b]] for a, b in segments[:, 1:3].tolist()])
+    pairs, order = segments[:, 1:3], np.argsort(numbers)
+    if len(unknown := np.argwhere(~np.isin(pairs, numbers))):
+        row, column = unknown[0]
+        raise InputError(f"line {lines[row]}: there is no vertex {pairs[row, column]:g}")
+    ends = order[np.searchsorted(numbers[order], pairs)]
     markers = np.nan_to_num(segments[:, 3]) * (heading[1] != 0)
     holes, seeds = sections.take_if_any("holes", 3, 3), sections.take_if_any("regions", 3, 5)
     if sections.position < len(sections.rows):
@@ -91,7 +91,7 @@ def read(request: Request) -> Contents:
     if not faces:
         raise InputError("the segments enclose no area outside the holes")
     regions = _regions(faces, seeds)
-    alone = np.setdiff1d(np.arange(len(xy)), ends)
+    alone = np.flatnonzero(np.bincount(ends.ravel(), minlength=len(xy)) == 0)
     alone = alone[list(_faces_at(faces, xy[alone]))]
     kinds, kind = np.unique(vertex_markers[alone], return_inverse=True)
     points = [
@@ -104,8 +104,8 @@ def read(request: Request) -> Contents:
 
 def _vertices(sections: Sections) -> tuple[Floats, Floats, Floats]:
     """The number, the place and the marker of each vertex."""
-    line, words = sections.rows[0] if sections.rows else (1, ["0"])
-    _, dimension, attributes, has_markers = np.nan_to_num(_numbers(line, words, 1, 4))
+    line, text = sections.rows[0] if sections.rows else (1, "0")
+    _, dimension, attributes, has_markers = np.nan_to_num(_numbers(line, text, 1, 4))
     if dimension not in (0, 2) or attributes not in range(100):
         raise InputError(f"line {line} must give a count of vertices, then 2 for their dimension")
     table, lines, _ = sections.take("vertices", 3, 4 + int(attributes))
@@ -140,15 +140,18 @@ def _regions(faces: dict[int, Any], seeds: Floats) -> dict[int, Feature]:
 
 def _edges(drawing: Arrangement, markers: Floats, regions: dict[int, Feature]) -> list[Feature]:
     """Marked segments between regions are boundaries, and any segment within one is a line."""
-    names = {face: region.name for face, region in regions.items()}
-    found: dict[tuple[Kind, float], list[int]] = {}
-    for edge, marker in enumerate(markers[drawing.network.rank].tolist()):
-        left, right = map(names.get, drawing.faces.sides[edge])
-        if left == right and left is not None:
-            found.setdefault(("line", marker), []).append(edge)
-        elif left != right and marker:
-            found.setdefault(("boundary", marker), []).append(edge)
-    return [
-        Feature(kind, _title(kind, marker), merged_lines(drawing.z[edges]))
-        for (kind, marker), edges in sorted(found.items())
-    ]
+    names = [regions[face].name if face in regions else None for face in range(drawing.faces.count)]
+    left, right = numbered(names)[0][drawing.faces.sides.T]
+    marker = markers[drawing.network.rank]
+    chosen: dict[Kind, Bools] = {
+        "boundary": (left != right) & (marker != 0),
+        "line": (left == right) & (left != NONE),
+    }
+    features = []
+    for kind, edges in chosen.items():
+        z, (values, which) = drawing.z[edges], np.unique(marker[edges], return_inverse=True)
+        features += [
+            Feature(kind, _title(kind, values[index]), merged_lines(z[rows]))
+            for index, rows in groups(which)
+        ]
+    return features

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +23,13 @@ BROKEN_ROW = re.compile(r'(?<![^,;\t\n])"[^"\n,;\t][^"\n]*\n[^"]*"(?![^,;\t\n]).
 
 
 def _notation(point: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}' ]\d{{3}})+)"
-    return re.compile(rf"[-+]?(({whole}([{point}]\d*)?|[{point}]\d+)([ed][-+]?\d+)?|nan|inf)", re.I)
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+)"
+    digits = rf"(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)"
+    return re.compile(rf"[-+]?(?:{digits}(?:[ed][-+]?\d+)?|nan|inf)", re.I)
 
 
 NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
+NUMBER = re.compile("|".join(notation.pattern for notation in NOTATIONS.values()), re.I)
 
 
 class Row(NamedTuple):
@@ -43,7 +46,7 @@ class Row(NamedTuple):
 
 
 def is_number(cell: str) -> bool:
-    return any(notation.fullmatch(cell) for notation in NOTATIONS.values())
+    return NUMBER.fullmatch(cell) is not None
 
 
 def split_rows(text: str) -> list[Row]:
@@ -83,25 +86,28 @@ def _sense(lines: list[str], separator: str) -> tuple[int, int]:
 
 def coordinates(rows: Sequence[Row], columns: tuple[int, int]) -> Floats:
     """The points in two columns, with the decimal mark that fits all of them."""
-    cells = [(row.line, row.cell(column)) for row in rows for column in columns]
-    for line, cell in cells:
-        if not is_number(cell):
-            found = f"{cell[:40]!r} is not a number" if cell else "a coordinate is missing"
-            raise InputError(f"line {line}: {found}")
+    cells = [row.cell(column) for row in rows for column in columns]
+
+    def refusal(cell: str, message: str) -> InputError:
+        return InputError(f"line {rows[cells.index(cell) // 2].line}: {message}")
+
     misfits = {
-        mark: next(((line, cell) for line, cell in cells if not notation.fullmatch(cell)), None)
+        mark: next(filterfalse(notation.fullmatch, cells), None)
         for mark, notation in NOTATIONS.items()
     }
     marks = [mark for mark, misfit in misfits.items() if misfit is None]
-    with_comma = next(((line, cell) for line, cell in cells if "," in cell), None)
+    if not marks and (cell := next(filterfalse(is_number, cells), None)) is not None:
+        raise refusal(cell, f"{cell[:40]!r} is not a number" if cell else "a coordinate is missing")
+    with_comma = next((cell for cell in cells if "," in cell), None)
     if unclear := (misfits["."] if not marks else with_comma if len(marks) > 1 else None):
-        raise InputError(
-            "line {}: the comma in {!r} could mark decimals or thousands; write all numbers with a "
-            "decimal point and no separators".format(*unclear)
+        raise refusal(
+            unclear,
+            f"the comma in {unclear!r} could mark decimals or thousands; write all numbers with a "
+            "decimal point and no separators",
         )
     plain = str.maketrans(f"{marks[0]}dD", ".ee", "' " + ("," if marks[0] == "." else "."))
-    values = [float(cell.translate(plain)) for _, cell in cells]
-    for (line, cell), value in zip(cells, values, strict=True):
-        if not abs(value) < LARGEST:
-            raise InputError(f"line {line}: {cell[:40]!r} is not a finite number of usable size")
-    return np.reshape(values, (-1, 2))
+    values = np.array("\n".join(cells).translate(plain).split(), dtype=float)
+    if not (usable := np.abs(values) < LARGEST).all():
+        cell = cells[usable.argmin()]
+        raise refusal(cell, f"{cell[:40]!r} is not a finite number of usable size")
+    return values.reshape(-1, 2)

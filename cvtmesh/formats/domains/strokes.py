@@ -1,12 +1,13 @@
 """What CAD and drawing programs draw: strokes made of straight runs and true curves."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from cvtmesh.arrays import Floats
 from cvtmesh.geometry.paths import Arc, Path
-from cvtmesh.geometry.plane import Complexes, read_points
+from cvtmesh.geometry.plane import read_points
 from cvtmesh.geometry.strokes import Strokes
 
 MOST_SHAPES = 1_000_000  # Blocks within blocks let a tiny file ask for any number.
@@ -18,34 +19,42 @@ class Stroke(NamedTuple):
     """One movement of the pen."""
 
     name: str | None
-    edges: Strokes
-    start: complex
-    end: complex
+    z: list[complex]  # The points that it passes through, with the polylines of its curves.
+    curves: dict[int, Path]  # By the point at which each starts.
 
     @property
     def is_closed(self) -> bool:
-        return bool(abs(self.end - self.start) <= 1e-9 * np.abs(np.diff(self.edges.z)).sum())
+        return abs(self.z[-1] - self.z[0]) <= 1e-9 * sum(abs(b - a) for a, b in pairwise(self.z))
 
 
 def stroke(name: str | None, pieces: list[Piece]) -> list[Stroke]:
     """The stroke through some pieces in order, unless it has no length."""
-    parts: list[Strokes] = []
-    run: list[Complexes] = []  # The straight edges since the last curve.
+    z: list[complex] = []
+    curves = {}
     for piece in pieces:
         if isinstance(piece, Path):
-            z = np.concatenate([*run, piece.polyline[:1]])
-            parts += [Strokes.straight(z[:-1], z[1:]), piece.strokes]
-            run = [piece.polyline[-1:]]
+            curves[len(z)] = piece
+            z += piece.polyline.tolist()
         elif len(piece):
-            run.append(read_points(piece, "a stroke"))
-    if not run:
-        return []
-    z = np.concatenate(run)
-    edges = Strokes.join([*parts, Strokes.straight(z[:-1], z[1:])])
-    edges = edges.take(edges.z[:, 0] != edges.z[:, 1])
-    first = next(piece for piece in pieces if isinstance(piece, Path) or len(piece))
-    start = first.polyline[0] if isinstance(first, Path) else complex(*first[0])
-    return [Stroke(name, edges, start, z[-1])] if len(edges.z) else []
+            z += read_points(piece, "a stroke").tolist()
+    return [Stroke(name, z, curves)] if any(point != z[0] for point in z) else []
+
+
+def edges_of(strokes: list[Stroke]) -> Strokes:
+    """The edges of strokes in order, each owned by the index of its own."""
+    z = np.array([point for each in strokes for point in each.z])
+    sizes = np.array([len(each.z) for each in strokes], dtype=int)
+    owner = np.arange(len(strokes)).repeat(sizes)
+    parts = [Strokes.straight(z[:-1], z[1:])]
+    curved = np.zeros(len(parts[0].z), dtype=bool)
+    for each, first in zip(strokes, np.cumsum(sizes) - sizes, strict=True):
+        for start, curve in each.curves.items():
+            parts.append(curve.strokes)
+            curved[first + start :][: len(parts[-1].z)] = True
+    rows = np.arange(len(curved))
+    rows[curved] = len(rows) + np.arange(curved.sum())  # A curve's edges replace its chords.
+    drawn = (owner[:-1] == owner[1:]) & (z[:-1] != z[1:])
+    return Strokes.join(parts).take(rows[drawn]).owned_by(owner[1:][drawn])
 
 
 def elliptic_arc(centre: Floats, axes: Floats, start: float, sweep: float) -> list[Piece]:

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 from xml.etree import ElementTree
 
@@ -159,26 +160,29 @@ def _paint(shape: Any, part: str) -> str | None:
 
 def _subpaths(segments: Any, linear: Floats, shift: Floats, library: Any) -> Iterator[list[Piece]]:
     pieces: list[Piece] = []
-    for segment in segments:
-        if isinstance(segment, library.Move):
-            yield pieces
-            pieces = []
-            continue
-        points = np.array([(point.x, point.y) for point in segment]) @ linear + shift
-        if isinstance(segment, library.Arc) and segment.sweep and segment.rx and segment.ry:
-            centre, turn = points[2], segment.get_rotation()
-            cos, sin = np.cos(turn), np.sin(turn)
-            axes = np.array([[cos, sin], [-sin, cos]]) * [[segment.rx], [segment.ry]]
-            x, y = np.linalg.solve(axes.T, tuple(segment.start - segment.center))
-            pieces += elliptic_arc(centre, axes @ linear, np.arctan2(y, x), segment.sweep)
-        elif isinstance(segment, library.CubicBezier | library.QuadraticBezier):
-            pieces.append(_bezier(points))
-        else:
-            pieces.append(points[:2])
-        if isinstance(segment, library.Close):
+    for kind, run in groupby(segments, type):
+        if issubclass(kind, library.Linear):
+            ends = [(end.x, end.y) for line in run for end in (line.start, line.end)]
+            pieces.append(np.array(ends) @ linear + shift)
+        elif kind is not library.Move:
+            pieces += [piece for curve in run for piece in _curve(curve, linear, shift, library)]
+        if kind in (library.Move, library.Close):
             yield pieces
             pieces = []
     yield pieces
+
+
+def _curve(segment: Any, linear: Floats, shift: Floats, library: Any) -> list[Piece]:
+    points = np.array([(point.x, point.y) for point in segment]) @ linear + shift
+    if not isinstance(segment, library.Arc):
+        return [_bezier(points)]
+    if not (segment.sweep and segment.rx and segment.ry):
+        return [points[:2]]
+    centre, turn = points[2], segment.get_rotation()
+    cos, sin = np.cos(turn), np.sin(turn)
+    axes = np.array([[cos, sin], [-sin, cos]]) * [[segment.rx], [segment.ry]]
+    x, y = np.linalg.solve(axes.T, tuple(segment.start - segment.center))
+    return elliptic_arc(centre, axes @ linear, np.arctan2(y, x), segment.sweep)
 
 
 def _bezier(points: Floats) -> Piece:

@@ -13,6 +13,7 @@ from cvtmesh.formats.domains import wkt_table
 from cvtmesh.formats.domains.contents import Contents, Feature, Request, as_name, pick
 from cvtmesh.formats.domains.linework import nesting
 from cvtmesh.formats.domains.rows import Row, coordinates, is_number, split_rows
+from cvtmesh.geometry.plane import to_complex
 
 LONLAT = ({"lon", "long", "lng", "longitude"}, {"lat", "latitude"})
 PLANAR = ({"x", "xcoord", "e", "east", "easting"}, {"y", "ycoord", "n", "north", "northing"})
@@ -172,7 +173,7 @@ def _runs(header: list[str], data: list[Row], titles: set[str]) -> list[str | No
 
 def _rings(xy: Floats, rows: list[Row]) -> list[Floats]:
     """Split points into rings: where one closes, or at empty rows if they make no single ring."""
-    points = list(map(tuple, xy.tolist()))
+    points = to_complex(xy).tolist()
     starts = [0]
     for index in range(3, len(xy) - 3):
         closes = index >= starts[-1] + 3 and points[index] == points[starts[-1]]

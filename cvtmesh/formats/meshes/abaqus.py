@@ -6,11 +6,14 @@ cards are read here.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import meshio
 import numpy as np
+from numpy.typing import NDArray
 
 from cvtmesh.errors import InputError
 from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
@@ -23,7 +26,7 @@ _DIGITS = 13  # CalculiX reads 20 characters of a number, and drops the rest.
 _TRIANGLES = re.compile(r"(CP[SE]G?|[CD]?C?G?AX|DC2D|AC2D|M3D|R3D|D?S|STRI)[36]5?[A-Z]*")
 _LINES = re.compile(r"(T[23]D[23]|B[23][123])[A-Z]*")
 
-Rows = list[list[str]]
+Rows = list[str]  # Lines that are not blank, with spaces between their fields.
 
 
 def write(path: Path, tagged: Tagged, binary: bool, *, plane: str) -> None:
@@ -52,15 +55,15 @@ def read(path: Path) -> Contents:
     for keyword, options, rows in _cards(path):
         if keyword == "NODE":
             deck.nodes += rows
-            deck.extend("NSET", options.get("NSET"), [row[:1] for row in rows])
+            deck.extend("NSET", options.get("NSET"), (row.split()[0] for row in rows))
         elif keyword == "ELEMENT":
             deck.add_elements(options["TYPE"].upper(), rows)
-            deck.extend("ELSET", options.get("ELSET"), [row[:1] for row in rows])
+            deck.extend("ELSET", options.get("ELSET"), (row.split()[0] for row in rows))
         elif keyword in ("NSET", "ELSET"):
             deck.extend(keyword, options[keyword], rows, generate="GENERATE" in options)
         elif keyword == "SURFACE" and options.get("TYPE", "ELEMENT").upper() == "ELEMENT":
             deck.add_surface(options["NAME"], rows)
-        elif keyword == "INSTANCE" and any(float(x) for row in rows for x in row):
+        elif keyword == "INSTANCE" and any(float(x) for row in rows for x in row.split()):
             raise InputError("it moves a part into place; export the assembly without parts")
     contents = deck.contents().with_legend(path.read_bytes())
     if absent := [name for key, name in contents.names.items() if key not in contents.groups]:
@@ -69,23 +72,30 @@ def read(path: Path) -> Contents:
 
 
 def _cards(path: Path) -> Iterator[tuple[str, dict[str, str], Rows]]:
-    """Each keyword, with its options and its rows of fields."""
-    text = re.sub(r"(?m)^ *\*\*.*", "", _with_includes(path))
-    for card in re.split(r"(?m)^ *\*", text)[1:]:
-        heading, *rest = card.splitlines()
+    """Each keyword, with its options and its rows."""
+    text = re.sub(r"\n *\*\*.*", "", _with_includes(path))
+    for card in re.split(r"\n *\*", text)[1:]:
+        heading, _, body = card.partition("\n")
         keyword, *options = (part.partition("=") for part in heading.split(","))
-        rows = [line.replace(",", " ").split() for line in rest]
+        rows = list(filter(str.strip, body.replace(",", " ").splitlines()))
         settings = {key.strip().upper(): value.strip(' \t"') for key, _, value in options}
-        yield keyword[0].strip().upper(), settings, [row for row in rows if row]
+        yield keyword[0].strip().upper(), settings, rows
+
+
+def _table(rows: Rows, dtype: type, columns: range | None = None) -> NDArray[Any]:
+    if not rows:
+        return np.empty((0, 4), dtype)
+    return np.loadtxt(rows, dtype, comments=None, usecols=columns, ndmin=2)
 
 
 def _with_includes(path: Path, within: tuple[Path, ...] = ()) -> str:
+    """With a line break before every line, which patterns find far sooner than a `^`."""
     if path.resolve() in within or not path.is_file():
         raise InputError(f"it includes {path.name}, which is missing or includes itself")
     return re.sub(
-        r'(?im)^ *\*INCLUDE *, *INPUT *= *"?([^"\n]*)"?',
+        r'(?i)\n *\*INCLUDE *, *INPUT *= *"?([^"\n]*)"?',
         lambda found: _with_includes(path.parent / found[1].strip(), (*within, path.resolve())),
-        path.read_text(encoding="utf-8", errors="replace"),
+        "\n" + path.read_text(encoding="utf-8", errors="replace"),
     )
 
 
@@ -106,39 +116,46 @@ class _Deck:
             refuse_cells(kind)
         self.elements[EDGE if _LINES.fullmatch(kind) else TRIANGLE] += rows
 
-    def members(self, kind: str, field: str) -> list[int]:
+    def members(self, kind: str, fields: Iterable[str]) -> Iterator[int]:
         """A field is a number, or the name of an earlier set."""
-        if field.isdigit():
-            return [int(field)]
+        for are_numbers, run in groupby(fields, str.isdigit):
+            if are_numbers:
+                yield from map(int, run)
+            else:
+                yield from (serial for name in run for serial in self.earlier(kind, name))
+
+    def earlier(self, kind: str, field: str) -> list[int]:
         if (key := (kind, self.name(field))) not in self.sets:
             raise InputError(f"it uses the set {field!r} without defining it")
         return self.sets[key]
 
-    def extend(self, kind: str, name: str | None, rows: Rows, generate: bool = False) -> None:
+    def extend(
+        self, kind: str, name: str | None, rows: Iterable[str], generate: bool = False
+    ) -> None:
         if name is None:
             return
         found = self.sets[kind, self.name(name)]
         if not generate:
-            found += {k: None for row in rows for f in row for k in self.members(kind, f)}
+            found += dict.fromkeys(self.members(kind, " ".join(rows).split()))
             return
-        for first, last, *step in ([*map(int, row)] for row in rows):
+        for first, last, *step in ([*map(int, row.split())] for row in rows):
             run = range(first, last + 1, *step)
             if len(run) > len(self.nodes) + sum(map(len, self.elements.values())):
                 raise InputError(f"the set {name!r} is larger than the mesh")
             found += run
 
     def add_surface(self, name: str, rows: Rows) -> None:
-        for elements, *face in rows:
+        for elements, *face in map(str.split, rows):
             if face and re.fullmatch("[SE][123]", face[0].upper()):  # Not a shell's top or bottom.
                 corner = int(face[0][1]) - 1
-                sides = [3 * serial + corner for serial in self.members("ELSET", elements)]
+                sides = [3 * serial + corner for serial in self.members("ELSET", [elements])]
                 self.sets["SURFACE", self.name(name)] += sides
 
     def contents(self) -> Contents:
-        nodes = np.array([[*row, "0"][:4] for row in self.nodes], dtype=float).reshape(-1, 4)
-        table = np.array(self.elements[TRIANGLE] or np.empty((0, 4)), dtype=int)
-        lines = np.array([[row[0], row[1], row[-1]] for row in self.elements[EDGE]], dtype=int)
-        ends = {serial: (a, b) for serial, a, b in lines.tolist()}
+        nodes = _table([f"{row} 0" for row in self.nodes], float, range(4))  # z may be left out.
+        table = _table(self.elements[TRIANGLE], int)
+        lines = map(str.split, self.elements[EDGE])
+        ends = {int(row[0]): (int(row[1]), int(row[-1])) for row in lines}
         node_at, triangle_at = positions(nodes[:, 0], "node"), positions(table[:, 0], "element")
         contents = Contents(nodes[:, 1:], node_at(table[:, 1:]))
         for (kind, name), serials in self.sets.items():
@@ -148,7 +165,7 @@ class _Deck:
                 contents.groups[EDGE, name] = side_nodes(contents.triangles, sides)
             elif kind == "ELSET":
                 if inner := [serial for serial in serials if serial not in ends]:
-                    contents.groups[TRIANGLE, name] = np.unique(triangle_at(inner))
+                    contents.groups[TRIANGLE, name] = triangle_at(inner)
                 if edges := [ends[serial] for serial in serials if serial in ends]:
                     contents.groups[EDGE, name] = node_at(edges)
         for (kind, name), serials in self.sets.items():

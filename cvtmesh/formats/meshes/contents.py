@@ -124,8 +124,11 @@ def positions(serials: NDArray[Any], noun: str) -> Callable[[ArrayLike], Ints]:
         raise InputError(f"it has two {noun}s numbered {repeated[0]:.0f}")
 
     def find(wanted: ArrayLike) -> Ints:
-        found = np.searchsorted(known, np.asarray(wanted, dtype=float))
-        if len(absent := np.asarray(wanted)[known[found] != wanted]):
+        numbers = np.asarray(wanted, dtype=float)
+        found = (numbers - known[0]).astype(np.intp).clip(0, len(order))
+        moved = known[found] != numbers  # Only a number after a gap needs a search.
+        found[moved] = np.searchsorted(known, numbers[moved])
+        if len(absent := numbers[known[found] != numbers]):
             raise InputError(f"it refers to {noun} {absent[0]:.0f}, which it lacks")
         return order[found]
 

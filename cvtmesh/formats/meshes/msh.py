@@ -31,6 +31,8 @@ from cvtmesh.formats.meshes.text import append, lines
 
 __all__ = ["gmsh_mesh", "read", "write"]
 
+_RUN = 8192  # Rows that are laid out at a time, so that their copies stay in the cache.
+
 
 def write(path: Path, tagged: Tagged, binary: bool, *, version: str) -> None:
     point_data, cell_data = _as_views(tagged.point_data), _as_views(tagged.cell_data)
@@ -96,6 +98,10 @@ def _serials(count: int, first: int = 1) -> Ints:
     return np.arange(first, first + count)
 
 
+def _runs(rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    return (rows[start : start + _RUN] for start in range(0, len(rows), _RUN))
+
+
 class _Version2:
     """Text only. Elements keep the mesh's order, and each carries its group's number."""
 
@@ -103,8 +109,7 @@ class _Version2:
 
     def __init__(self, tagged: Tagged, binary: bool) -> None:
         self.tagged, self.binary = tagged, binary
-        self.points: Floats = in_space(tagged.mesh.points).astype(REAL, copy=False)
-        self.element_count = sum(len(block.cells) for block in tagged.blocks)
+        self.points: Floats = tagged.mesh.points.astype(REAL, copy=False)
 
     def sections(self) -> Iterator[tuple[str, Iterator[bytes]]]:
         yield "MeshFormat", self.header()
@@ -132,10 +137,10 @@ class _Version2:
 
     def nodes(self) -> Iterator[bytes]:
         yield self.record((INT, len(self.points)))
-        yield lines(_serials(len(self.points)), self.points)
+        yield lines(_serials(len(self.points)), in_space(self.points))
 
     def elements(self) -> Iterator[bytes]:
-        yield self.record((INT, self.element_count))
+        yield self.record((INT, sum(len(block.cells) for block in self.tagged.blocks)))
         first = 1
         for dimension, cells, tags in self.tagged.blocks:
             rows = np.empty((len(cells), 5 + cells.shape[1]), dtype=INT)
@@ -183,18 +188,22 @@ class _Version4(_Version2):
     def geometry(self) -> list[tuple[str, Iterator[bytes]]]:
         return [("Entities", self.entities()), *super().geometry()]
 
-    def cells(self, group: Group) -> Ints:
-        if group.dimension == TRIANGLE:
-            return self.tagged.mesh.triangles.take(group.members, axis=0)
-        return group.members.reshape(len(group.members), -1)
+    def cells(self, group: Group) -> Iterator[Ints]:
+        for members in _runs(group.members):
+            if group.dimension == TRIANGLE:
+                yield self.tagged.mesh.triangles.take(members, axis=0)
+            else:
+                yield members.reshape(len(members), -1)
 
     def entities(self) -> Iterator[bytes]:
         by_dimension = [self.tagged.of(dimension) for dimension in (POINT, EDGE, TRIANGLE)]
         yield self.record((SIZE, [*map(len, by_dimension), 0]))
         for group in (group for groups in by_dimension for group in groups):
-            x, y = self.tagged.mesh.points.take(self.cells(group).ravel(), axis=0).T
+            runs = (self.points.take(cells.ravel(), axis=0).T for cells in self.cells(group))
+            x, y = np.hstack([[[axis.min(), axis.max()] for axis in run] for run in runs])
             is_point = group.dimension == POINT
-            box = [x[0], y[0], 0] if is_point else [x.min(), y.min(), 0, x.max(), y.max(), 0]
+            corners = [x.min(), y.min(), 0, x.max(), y.max(), 0]
+            box = [*self.points[group.members[0]], 0] if is_point else corners
             bounded_by = (SIZE, [] if is_point else [0])
             tag = (INT, group.number)
             yield self.record(tag, (REAL, box), (SIZE, 1), tag, bounded_by)
@@ -205,17 +214,19 @@ class _Version4(_Version2):
         yield self.record((SIZE, [1, count, 1, count]))
         yield self.record((INT, [TRIANGLE, region.number, 0]), (SIZE, count))
         yield self.table(_serials(count), SIZE)
-        yield self.table(self.points, REAL)
+        yield from (self.table(in_space(run), REAL) for run in _runs(self.points))
 
     def elements(self) -> Iterator[bytes]:
         groups, first = self.tagged.groups, 1
-        yield self.record((SIZE, [len(groups), self.element_count, 1, self.element_count]))
+        count = sum(len(group.members) for group in groups)
+        yield self.record((SIZE, [len(groups), count, 1, count]))
         for group in groups:
-            cells = self.cells(group)
-            kind = [group.dimension, group.number, _element_type(group.dimension, cells)]
-            yield self.record((INT, kind), (SIZE, len(cells)))
-            yield self.table(np.column_stack([_serials(len(cells), first), cells + 1]), SIZE)
-            first += len(cells)
+            code = _element_type(group.dimension, next(self.cells(group)))
+            kind = [group.dimension, group.number, code]
+            yield self.record((INT, kind), (SIZE, len(group.members)))
+            for cells in self.cells(group):
+                yield self.table(np.column_stack([_serials(len(cells), first), cells + 1]), SIZE)
+                first += len(cells)
 
     def periodic(self) -> Iterator[bytes]:
         links = _periodic_links(self.tagged)

@@ -49,9 +49,7 @@ class _Numbers:
 
     def __init__(self, body: bytes, binary: bool) -> None:
         self.binary, self.at = binary, 0
-        self.source = (
-            np.frombuffer(body, np.uint8) if binary else np.array(body.split(), dtype=REAL)
-        )
+        self.source = np.frombuffer(body, np.uint8) if binary else _parsed(body)
 
     def take(self, dtype: np.dtype[Any], count: int) -> NDArray[Any]:
         start, self.at = self.at, self.at + count * (dtype.itemsize if self.binary else 1)
@@ -72,6 +70,11 @@ class _Numbers:
             return rows["tag"], rows["values"]
         rows = self.take(REAL, count * (width + 1)).reshape(count, width + 1)
         return rows[:, 0], rows[:, 1:]
+
+
+def _parsed(body: bytes) -> Floats:
+    line = body.translate(bytes.maketrans(b"\r\n", b"  "))
+    return np.loadtxt([line], REAL, comments=None, ndmin=1) if line.strip() else np.empty(0)
 
 
 def read(path: Path) -> Contents:

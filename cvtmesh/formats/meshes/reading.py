@@ -67,7 +67,7 @@ def _fields(found: Contents) -> dict[str, Any]:
     return {
         "points": points,
         "triangles": triangles,
-        "regions": {name: np.unique(members) for name, members in parts[TRIANGLE].items()},
+        "regions": {name: _ascending(members) for name, members in parts[TRIANGLE].items()},
         "boundaries": boundaries,
         "named_points": parts[POINT],
         "periodic": _periodic(found, names, boundaries, triangles),
@@ -82,6 +82,12 @@ def _indices(given: Ints, limit: int) -> Ints:
     if indices.min() < 0 or indices.max() >= limit:
         raise InputError("it refers to a point or a cell that it lacks")
     return indices
+
+
+def _ascending(indices: Ints) -> Ints:
+    """Each index once. `np.unique` would hash them, though they mostly come in order."""
+    indices = np.sort(indices)
+    return indices[np.diff(indices, prepend=NONE) > 0]
 
 
 def _arrays(data: Data, rows: int) -> Data:

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from cvtmesh.arrays import NONE, Floats, Ints
+from cvtmesh.formats.polygons import has_one_ring
 from cvtmesh.jit import index, kernel
 from cvtmesh.tessellation.plane.diagram import Diagram
 from cvtmesh.tessellation.plane.region import segments_of
@@ -35,7 +36,8 @@ def cell_polygons(geometry: shapely.Geometry, sites: Floats) -> np.ndarray:
     vertices = frame.outward(diagram.vertices)
     rings, site = _rings(diagram, _merged(diagram, frame.grain))
     has_ring, ring = np.unique(site, return_inverse=True)
-    whole = shapely.polygons(shapely.linearrings(vertices[rings], indices=ring))
+    shells = shapely.linearrings(vertices[rings], indices=ring)
+    whole = shapely.polygons(shells)
 
     outline = geometry.boundary
     shapely.prepare([outline, geometry])
@@ -62,7 +64,9 @@ def cell_polygons(geometry: shapely.Geometry, sites: Floats) -> np.ndarray:
     several = np.unique(part_owners[~single])
     for owner in several[~shapely.is_valid(cells[several])]:
         cells[owner] = shapely.union_all(cells[owner].geoms)
-    return shapely.orient_polygons(cells)
+    doubtful = owners[cut | ~shapely.is_ccw(shells)]
+    cells[doubtful] = shapely.orient_polygons(cells[doubtful])
+    return cells
 
 
 def _made_to_meet(sides: Floats, outline: Floats, reach: float) -> np.ndarray:
@@ -162,12 +166,14 @@ def _successors(ring: Ints) -> Ints:
 
 
 def edges_of(cells: np.ndarray) -> Edges:
-    parts, site = shapely.get_parts(cells, return_index=True)
-    rings, part = shapely.get_rings(parts, return_index=True)
-    xy, ring = shapely.get_coordinates(rings, return_index=True)
+    xy, site = shapely.get_coordinates(cells, return_index=True)
+    closes = np.diff(site, append=NONE) != 0  # Whether a point is the last of its ring.
+    compound = ~has_one_ring(cells)
+    sizes = shapely.get_num_coordinates(shapely.get_rings(shapely.get_parts(cells[compound])))
+    closes[np.flatnonzero(compound[site])[np.cumsum(sizes) - 1]] = True
     places, point = np.unique(xy.view(complex)[:, 0], return_inverse=True)
-    starts = np.flatnonzero(ring[:-1] == ring[1:])
-    ends, owners = np.c_[point[starts], point[starts + 1]], site[part[ring[starts]]]
+    starts = np.flatnonzero(~closes)
+    ends, owners = np.c_[point[starts], point[starts + 1]], site[starts]
     # An edge's first showing belongs to the lower site, which has it on the left.
     keys = ends.min(axis=1) * len(places) + ends.max(axis=1)
     _, first, edge = np.unique(keys, return_index=True, return_inverse=True)
