@@ -126,7 +126,7 @@ def test_a_child_meshes_though_another_thread_held_a_lock_at_the_fork(mesh, lock
     assert os.waitpid(child, 0)[1] == 0
 
 
-@pytest.mark.parametrize("suffix", [*sorted(WRITABLE - {".xdmf", ".xmf"}), ".html"])
+@pytest.mark.parametrize("suffix", [*sorted(WRITABLE), ".html"])
 def test_a_full_disk_loses_no_file(mesh, tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
     write = mesh.quality().write_html if suffix == ".html" else mesh.write

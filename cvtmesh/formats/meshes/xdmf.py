@@ -1,8 +1,11 @@
 """XDMF as DOLFINx wants it: triangles, edges and points in a file each."""
 
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import meshio
+from meshio.xdmf.main import XdmfWriter
 
 from cvtmesh.errors import InputError, require
 from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
@@ -18,6 +21,20 @@ def _file_of(path: Path, dimension: int) -> Path:
     return path.with_stem(path.stem + _ENDINGS[dimension])
 
 
+class _BinaryWriter(XdmfWriter):
+    """Builds the HDF5 file in memory, since that library crashes the process on a full disk."""
+
+    def __init__(self, path: Path, mesh: meshio.Mesh) -> None:
+        image, self.h5_filename = BytesIO(), path.with_suffix(".h5")
+        with require("h5py", "xdmf").File(image, "w") as self.h5_file:
+            super().__init__(path, mesh, "XML", compression=None)  # "HDF" would open its own.
+        self.h5_filename.write_bytes(image.getbuffer())
+
+    def write_points(self, grid: Any, points: Any) -> None:
+        self.data_format = "HDF"  # The points come first.
+        super().write_points(grid, points)
+
+
 def write(path: Path, tagged: Tagged, binary: bool) -> None:
     if binary and ":" in path.name:
         raise InputError(f"XDMF cannot refer to the data of {path.name}, which has a colon")
@@ -28,8 +45,10 @@ def write(path: Path, tagged: Tagged, binary: bool) -> None:
             mesh.point_data = split_components(tagged.point_data, _WIDTHS)
             for name, data in split_components(tagged.cell_data, _WIDTHS).items():
                 mesh.cell_data[name] = [data]
-        storage = "HDF" if binary else "XML"
-        meshio.xdmf.write(_file_of(path, block.dimension), mesh, storage, compression=None)
+        if binary:
+            _BinaryWriter(_file_of(path, block.dimension), mesh)
+        else:
+            meshio.xdmf.write(_file_of(path, block.dimension), mesh, "XML")
     append(path, "\n" + tagged.legend("<!-- {} -->"))
 
 
