@@ -38,9 +38,11 @@ def read(request: Request) -> Contents:
     with (
         TemporaryDirectory() as scratch,
         parsing("this as GIS data"),
-        warnings.catch_warnings(action="ignore"),
+        warnings.catch_warnings(),
         np.errstate(invalid="ignore"),
     ):
+        # Only GDAL's: the filters are shared by all threads, and a race may leave this one on.
+        warnings.filterwarnings("ignore", module="pyogrio")
         layers = _choose(_layers(_datasets(request.path, Path(scratch))), request.layers)
         found = {title: _read_layer(layer, request, len(layers)) for title, layer in layers.items()}
     systems = {contents.crs for contents in found.values()} - {None}

@@ -133,6 +133,7 @@ def _local_crs(crs: Any, longitude: float, latitude: float) -> Any:
 
 def _spelling(crs: Any) -> str:
     """A PROJ string, which people can read, where that keeps the datum; otherwise WKT."""
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "You will likely lose")
         short = crs.to_proj4().removesuffix(" +type=crs")
     return short.replace(" +x_0=0 +y_0=0", "") if "+datum=" in short else crs.to_wkt()

@@ -1,4 +1,5 @@
 import shutil
+import warnings
 import zipfile
 
 import pytest
@@ -6,6 +7,7 @@ from drawings import areas, read, read_quietly, write_layer
 from shapely import LineString, Point, box
 
 import cvtmesh as cm
+from cvtmesh.formats.domains import gis
 
 PARCELS = [box(0, 0, 500, 500), box(500, 0, 600, 500)]
 EXPECTED = {"Åker": 250_000, "wood": 50_000}
@@ -81,3 +83,16 @@ def test_a_file_cannot_point_to_another(shapefile, name):
     link = f"<OGRVRTLayer name='parcels'><SrcDataSource>{shapefile}</SrcDataSource></OGRVRTLayer>"
     with pytest.raises(cm.InputError, match="is not a"):
         read(shapefile.with_name(name), f"<OGRVRTDataSource>{link}</OGRVRTDataSource>")
+
+
+def test_reading_silences_no_other_warning(shapefile, monkeypatch):
+    """The filters are shared, so what the reader ignores, other threads lose as well."""
+    read_layer = gis._read_layer
+
+    def read_while_another_thread_warns(*arguments):
+        warnings.warn("from elsewhere", stacklevel=1)
+        return read_layer(*arguments)
+
+    monkeypatch.setattr(gis, "_read_layer", read_while_another_thread_warns)
+    with pytest.warns(UserWarning, match="from elsewhere"):
+        cm.read_domain(shapefile)
