@@ -37,10 +37,10 @@ class Lattice(NamedTuple):
 
 def lay_lattice(
     field: SizeField, plateau: float, edge: Floats, boundary: Floats, triangles: float
-) -> Lattice:
+) -> Lattice | None:
     """Cover the places whose size is `plateau`, but for a margin around the boundary's sites.
 
-    One row of the lattice would hold both ends of `edge`.
+    One row of the lattice would hold both ends of `edge`. None if there is no room for it.
     """
     across = edge[1] - edge[0]
     up = np.array([[0.5, -ROOT3 / 2], [ROOT3 / 2, 0.5]]) @ across
@@ -48,17 +48,18 @@ def lay_lattice(
     low, high = np.floor(skewed.min(0)) - 1, np.ceil(skewed.max(0)) + 1
     columns, rows = (high - low + 1).astype(int)
     grid = Grid(tuple(edge[0] + low @ [across, up]), tuple(across), tuple(up))
-    worthwhile = rows * columns <= _MOST_CELLS_A_TRIANGLE * triangles
-    # 0 off the lattice, and otherwise 1 + the hint.
-    nodes = np.zeros((rows, columns) if worthwhile else (0, 0), np.int32)
-    if worthwhile:
-        _cover(field, plateau * (1 - 1e-9), grid, nodes)
-        _clear(boundary, MARGIN * plateau, grid, nodes)
+    if rows * columns > _MOST_CELLS_A_TRIANGLE * triangles:
+        return None
+    nodes = np.zeros((rows, columns), np.int32)  # 0 off the lattice, and otherwise 1 + the hint.
+    _cover(field, plateau * (1 - 1e-9), grid, nodes)
+    _clear(boundary, MARGIN * plateau, grid, nodes)
     most = np.count_nonzero(nodes)
     points = np.empty((most, 2))
     hints = np.empty(most, np.int32)
     made = np.empty((2 * most, 3), np.int32)
     point_count, triangle_count = _connect(grid, nodes, points, hints, made)
+    if not triangle_count:
+        return None
     points, hints, made = points[:point_count], hints[:point_count], made[:triangle_count]
     twin = find_twins(made, point_count)
     rim = np.flatnonzero(twin == NONE)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cvtmesh.arrays import NONE, Bools, Floats, Point
+from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
 from cvtmesh.convergence import Convergence
 from cvtmesh.cvt.bounded import cell_scratch, weigh
 from cvtmesh.cvt.field import SizeField, resize
@@ -41,7 +41,7 @@ OVER_RELAXATION = 1.8
 LONGEST_STEP = 0.15  # Of the local size.
 _LONGEST_WALL = 1.6  # In local sizes.
 _FADING = 300  # Rounds. Over-relaxation fades, so that no site can circle its centroid for ever.
-_CHUNK = 250_000  # Sites between two chances to see Ctrl-C.
+_CHUNK = 250_000  # Visits to sites between two chances to see Ctrl-C.
 
 
 class Ledger(NamedTuple):
@@ -53,33 +53,51 @@ class Ledger(NamedTuple):
     scratch: Floats
 
 
+class Log(NamedTuple):
+    """What each round did."""
+
+    changes: Ints  # Moves and flips.
+    gained: Floats  # In energy.
+    longest: Floats  # Of the residuals met.
+
+
 def relax(
     state: Labelled, field: SizeField, progress: Callable[[float], None] | None = None
 ) -> Convergence:
     """Move each site toward its cell's centroid, as far as it may, until none has far to go."""
     count = len(state.mesh.sites)
     ledger = Ledger(np.ones(count, bool), np.zeros(count), np.zeros(count), cell_scratch())
-    residuals, energies, energy = [], [], 0.0
-    for number in range(1, MAX_ROUNDS + 1):
-        stride = 1 + (OVER_RELAXATION - 1) * 0.5 ** ((number / _FADING) ** 2)
-        if number == MAX_ROUNDS:
-            stride = 0.0  # The last round only measures, so that the record is true.
-        changes, residual = 0, 0.0
-        for start in range(0, count, _CHUNK):
-            done = _sweep(state, field, ledger, start, min(start + _CHUNK, count), stride)
-            changes, energy, residual = changes + done[0], energy + done[1], max(residual, done[2])
-        residuals.append(residual)
-        energies.append(energy)
-        if not changes:
-            break
-        if progress:
-            progress(max(1 - math.log(changes) / math.log(count + 1), 0.0))
-    residual = residuals[-1] = float(ledger.residual.max())
-    history = np.array(residuals), np.array(energies)
-    return Convergence(residual <= TOLERANCE, len(residuals), residual, *history)
+    log = Log(np.zeros(MAX_ROUNDS, np.int64), np.zeros(MAX_ROUNDS), np.zeros(MAX_ROUNDS))
+    visits = 0
+    while not (rounds := _run(state, field, ledger, log, visits, visits + _CHUNK)):
+        visits += _CHUNK
+        if progress and visits >= count:
+            progress(max(1 - math.log(log.changes[visits // count - 1], count + 1), 0.0))
+    residual = float(ledger.residual.max())
+    history = np.append(log.longest[: rounds - 1], residual), log.gained[:rounds].cumsum()
+    return Convergence(residual <= TOLERANCE, rounds, residual, *history)
 
 
 @kernel
+def _run(state: Labelled, field: SizeField, ledger: Ledger, log: Log, start: int, stop: int) -> int:
+    """Make these visits, counted over all rounds. Returns the rounds made if that is the end."""
+    count = len(ledger.awake)
+    for number in range(start // count, (stop - 1) // count + 1):
+        first, end = max(start - number * count, 0), min(stop - number * count, count)
+        is_last = number + 1 == len(log.changes)  # It only measures, so that the record is true.
+        stride = (
+            0.0 if is_last else 1 + (OVER_RELAXATION - 1) * 0.5 ** ((number + 1) / _FADING) ** 2
+        )
+        changes, gained, longest = _sweep(state, field, ledger, first, end, stride)
+        log.changes[number] += changes
+        log.gained[number] += gained
+        log.longest[number] = max(log.longest[number], longest)
+        if end == count and (is_last or not log.changes[number]):
+            return number + 1
+    return 0
+
+
+@inline
 def _sweep(
     state: Labelled, field: SizeField, ledger: Ledger, start: int, stop: int, stride: float
 ) -> tuple[int, float, float]:

@@ -14,7 +14,7 @@ from cvtmesh.geometry.plane import to_complex, to_xy
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.adopt import Adopted, adopt
 from cvtmesh.meshing.polish import polished, surveyed
-from cvtmesh.meshing.smoothing import LEAST_GAIN, ring_scratch, smooth_sweep
+from cvtmesh.meshing.smoothing import LEAST_GAIN, smooth
 from cvtmesh.meshing.transfer import moved, rebuilt
 from cvtmesh.quality.report import Report
 from cvtmesh.sides import named_sides
@@ -117,10 +117,11 @@ def _polish(before: Report, adopted: Adopted, seed: int) -> tuple[Mesh, Ints]:
 def _smooth(before: Report, adopted: Adopted, seed: int) -> tuple[Mesh, Ints]:
     # The connectivity keeps the sizes, so a limit on lengths would only get in the way.
     state, field = adopted.state, _own_sizes(adopted.state, scale=10)
-    sites, ceiling, ring = to_complex(state.mesh.sites), surveyed(state)[1], ring_scratch()
+    sites, ceiling = to_complex(state.mesh.sites), surveyed(state)[1]
     awake = np.ones(len(sites), bool)
     for _ in range(_FROZEN_SWEEPS):
-        if not smooth_sweep(state, field, awake, ceiling, LEAST_GAIN / 10, False, ring):
+        smooth(state, field, awake, 1, ceiling, LEAST_GAIN / 10, delaunay=False)
+        if not awake.any():
             break
         sites, earlier = to_complex(state.mesh.sites), sites
         awake |= sites != earlier  # A site far from its place needs more than one step.

@@ -10,7 +10,7 @@ from cvtmesh.cvt.labelled import Labelled
 from cvtmesh.cvt.renumber import compact
 from cvtmesh.heap import Heap
 from cvtmesh.meshing.patch import Patch
-from cvtmesh.meshing.smoothing import LEAST_GAIN, measure_faults, ring_scratch, smooth_sweep
+from cvtmesh.meshing.smoothing import LEAST_GAIN, measure_faults, ring_scratch, smooth
 from cvtmesh.meshing.trials import GOAL, Workshop, enqueue_all, run_trials
 
 _SWEEPS = 20
@@ -51,13 +51,11 @@ def polished(
 
 def _smooth(state: Labelled, field: SizeField) -> None:
     faults, ceiling = surveyed(state)
-    awake, ring = np.zeros(len(state.mesh.sites), bool), ring_scratch()
+    awake = np.zeros(len(state.mesh.sites), bool)
     # A mesh that is nearly perfect has only small gains left, and a small one has time for them.
     least_gain = min(0.04 * faults.mean() * max(len(awake) / _SMALL, 1) + 1e-6, LEAST_GAIN)
     awake[state.mesh.triangles[faults > 0.002 + 4 * least_gain]] = True
-    for _ in range(_SWEEPS):
-        if not smooth_sweep(state, field, awake, ceiling, least_gain, True, ring):
-            break
+    smooth(state, field, awake, _SWEEPS, ceiling, least_gain, delaunay=True)
 
 
 def surveyed(state: Labelled) -> tuple[Floats, float]:

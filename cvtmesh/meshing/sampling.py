@@ -14,22 +14,23 @@ from cvtmesh.meshing.sizes import Background
 from cvtmesh.triangulation.constrained import FRAME
 
 _SITES_A_TRIANGLE = 0.6  # A half in open ground, and more beside walls.
+_FEWEST_FOR_A_LATTICE = 1000  # Triangles. In fewer, the margins leave it next to no room.
 
 
 def sample(background: Background) -> Labelled:
     plan, field = background.plan, background.field
     expected = triangles_needed(field)
     stops, points = _boundary_sites(background)
-    boundary = np.concatenate([plan.vertices, points])
-    lattice = lay_lattice(
-        field, background.plateau, _first_edge(background, stops), boundary, expected
-    )
+    boundary, lattice = np.concatenate([plan.vertices, points]), None
+    if expected >= _FEWEST_FOR_A_LATTICE:
+        edge = _first_edge(background, stops)
+        lattice = lay_lattice(field, background.plateau, edge, boundary, expected)
     # The band between the walls and the lattice is filled on its own, where it stays in cache.
     band = _band(background, stops, points, lattice)
-    placed = len(band.mesh.sites)
-    band = fill(band, field, int(_SITES_A_TRIANGLE * max(expected - len(lattice.triangles), 0)))
+    placed, laid = len(band.mesh.sites), len(lattice.triangles) if lattice else 0
+    band = fill(band, field, int(_SITES_A_TRIANGLE * max(expected - laid, 0)))
     band = by_locality(band, placed)._replace(chains=plan.chains)
-    return stitched(band, lattice, len(boundary)) if len(lattice.triangles) else band
+    return stitched(band, lattice, len(boundary)) if lattice else band
 
 
 def _boundary_sites(background: Background) -> tuple[Sites, Floats]:
@@ -57,17 +58,22 @@ def _first_edge(background: Background, stops: Sites) -> Floats:
     )
 
 
-def _band(background: Background, stops: Sites, points: Floats, lattice: Lattice) -> Labelled:
+def _band(
+    background: Background, stops: Sites, points: Floats, lattice: Lattice | None
+) -> Labelled:
     """What the lattice leaves of the domain, triangulated from the sites around it alone."""
     plan, field = background.plan, background.field
-    on_rim = Sites.of(np.full(len(lattice.rim_sites), FREE))
-    on_rim.hint[:] = lattice.hints[lattice.rim_sites]
-    band = plan.triangulated(
-        Sites.joined(stops, on_rim),
-        np.concatenate([points, lattice.points[lattice.rim_sites]]),
-        lattice.rim_edges + len(plan.vertices) + len(points),
-        field.background.region[on_rim.hint[lattice.rim_edges[:, 0]]],
-    )
+    if lattice is None:
+        band = plan.triangulated(stops, points)
+    else:
+        on_rim = Sites.of(np.full(len(lattice.rim_sites), FREE))
+        on_rim.hint[:] = lattice.hints[lattice.rim_sites]
+        band = plan.triangulated(
+            Sites.joined(stops, on_rim),
+            np.concatenate([points, lattice.points[lattice.rim_sites]]),
+            lattice.rim_edges + len(plan.vertices) + len(points),
+            field.background.region[on_rim.hint[lattice.rim_edges[:, 0]]],
+        )
     band.sites.hint[: len(plan.vertices)] = field.background.leaving[: len(plan.vertices)] // 3
     sites = np.arange(len(band.mesh.sites) - len(FRAME))
     band = renumbered(band, sites, np.flatnonzero(band.mesh.region != NONE))

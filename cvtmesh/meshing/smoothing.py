@@ -40,7 +40,7 @@ THRESHOLD = 0.05
 _STEEPNESS = 20.0
 _OVER_RELAXATION = 1.3
 LEAST_GAIN = 2e-3  # The usual gain in penalty under which a move does not wake the neighbours.
-_CHUNK = 250_000  # Sites between two chances to see Ctrl-C.
+_CHUNK = 250_000  # Visits to sites between two chances to see Ctrl-C.
 
 Hessian = tuple[float, float, float]  # xx, xy, yy
 
@@ -99,40 +99,44 @@ def measure_faults(state: Labelled, faults: Floats) -> float:
     return worst
 
 
-def smooth_sweep(
+def smooth(
     state: Labelled,
     field: SizeField,
     awake: Bools,
+    sweeps: int,
     ceiling: float,
     least_gain: float,
     delaunay: bool,
-    ring: Floats,
-) -> bool:
-    """Smooth the sites that are awake, and say whether they woke any others."""
-    woke = False
-    for start in range(0, len(awake), _CHUNK):
-        stop = min(start + _CHUNK, len(awake))
-        woke |= _smooth_chunk(state, field, awake, start, stop, ceiling, least_gain, delaunay, ring)
-    return woke
+) -> None:
+    """Sweep over the sites that are awake. Each then sleeps until a neighbour's move wakes it."""
+    ring, total = ring_scratch(), sweeps * len(awake)
+    for done in range(0, total, _CHUNK):
+        site, visits = done % len(awake), min(_CHUNK, total - done)
+        _visit(state, field, awake, site, visits, ceiling, least_gain, delaunay, ring)
+        if not awake.any():
+            return
 
 
 @kernel
-def _smooth_chunk(
+def _visit(
     state: Labelled,
     field: SizeField,
     awake: Bools,
     start: int,
-    stop: int,
+    visits: int,
     ceiling: float,
     least_gain: float,
     delaunay: bool,
     ring: Floats,
-) -> bool:
-    mesh, woke = state.mesh, False
-    for site in range(start, stop):
-        if not awake[site] or state.sites.chain[site] == PINNED:
+) -> None:
+    mesh, site = state.mesh, start - 1
+    for _ in range(visits):
+        site = site + 1 if site + 1 < len(awake) else 0
+        if not awake[site]:
             continue
         awake[site] = False
+        if state.sites.chain[site] == PINNED:
+            continue
         point, along = row(mesh.points, site), state.sites.along[site]
         gain = smooth_site(state, site, THRESHOLD, ceiling, least_gain, ring)
         if gain == 0:
@@ -143,13 +147,12 @@ def _smooth_chunk(
             if delaunay:
                 broken |= should_flip(mesh, spoke) or should_flip(mesh, following(spoke))
             if gain > least_gain:
-                woke = awake[head(mesh, spoke)] = awake[apex(mesh, spoke)] = True
+                awake[head(mesh, spoke)] = awake[apex(mesh, spoke)] = True
             spoke = next_spoke(mesh, spoke, first)
         if broken:
             put_site(state, site, point, along)
         else:
             resize(state, field, site)
-    return woke
 
 
 @inline
