@@ -40,7 +40,7 @@ MAX_ROUNDS = 2000
 OVER_RELAXATION = 1.8
 LONGEST_STEP = 0.15  # Of the local size.
 _LONGEST_WALL = 1.6  # In local sizes.
-_FADING = 300  # Rounds. Over-relaxation fades, so that no site can circle its centroid for ever.
+_FADING = 600  # Rounds. The stride fades, to well below 1, so that no site can overshoot for ever.
 _CHUNK = 250_000  # Visits to sites between two chances to see Ctrl-C.
 
 
@@ -85,9 +85,7 @@ def _run(state: Labelled, field: SizeField, ledger: Ledger, log: Log, start: int
     for number in range(start // count, (stop - 1) // count + 1):
         first, end = max(start - number * count, 0), min(stop - number * count, count)
         is_last = number + 1 == len(log.changes)  # It only measures, so that the record is true.
-        stride = (
-            0.0 if is_last else 1 + (OVER_RELAXATION - 1) * 0.5 ** ((number + 1) / _FADING) ** 2
-        )
+        stride = 0.0 if is_last else OVER_RELAXATION / (1 + (number / _FADING) ** 2)
         changes, gained, longest = _sweep(state, field, ledger, first, end, stride)
         log.changes[number] += changes
         log.gained[number] += gained

@@ -24,7 +24,8 @@ def settled_background(plan: Plan, request: Request, divisions: Mapping[str, int
     """The resolved background. Its plan has a vertex at each end of a prescribed edge."""
     request.refuse_if_over(WAKE * sum(divisions.values()))
     plan = _cut_counted(plan, divisions) if divisions else plan
-    counted = [plan.graph.boundary_names.index(name) for name in divisions]
+    twinned = [pair.names for pair in plan.graph.pairings if divisions.keys() & set(pair.names)]
+    counted = [plan.graph.boundary_names.index(name) for name in set(divisions).union(*twinned)]
     wedges = wedges_of(plan)
     tip_vertices = wedges.hub[wedges.angle < SHARP]
 

@@ -1,5 +1,6 @@
 """Lloyd's iteration, against shapely's Voronoi cells."""
 
+import jobs
 import numpy as np
 import oracles
 import pytest
@@ -90,3 +91,8 @@ def test_sites_settle_on_hollow_curves_and_at_steep_grading():
         convergence = cm.generate(plate, 0.3, refine={"hole": size}, growth=1).convergence
         assert convergence.converged
         assert convergence.rounds < 300
+
+
+def test_a_site_settles_though_its_centroid_moves_twice_as_fast_as_it_does():
+    job = jobs.combined(128)
+    assert job.run().convergence.converged

@@ -180,6 +180,14 @@ def test_divisions_are_exact_and_even(count):
     assert oracles.angles_of(mesh).min() > 25
 
 
+@pytest.mark.parametrize("counted", ["bottom", "top"])
+def test_coarse_divisions_are_graded_on_both_sides_of_a_periodic_pair(counted):
+    sides = {"bottom": LineString([(0, 0), (1, 0)]), "top": LineString([(0, 1), (1, 1)])}
+    cell = cm.Domain(SQUARE, boundaries=sides, periodic=[("bottom", "top")])
+    angles = oracles.angles_of(cm.generate(cell, 0.02, divisions={counted: 10}))
+    assert 32 < angles.min() < angles.max() < 100
+
+
 def test_divisions_leave_a_refinement_elsewhere_alone():
     wall, top = LineString([(0.3, 0.5), (0.6, 0.5)]), LineString([(0, 1), (1, 1)])
     domain = cm.Domain(SQUARE, lines={"wall": wall}, boundaries={"top": top})
