@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from cvtmesh.arrays import NONE, Ints
+from cvtmesh.consistency import check_arrays, check_data
 from cvtmesh.errors import InputError
 from cvtmesh.sides import find_sides, named_sides, reverse, side_nodes
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 def split(mesh: "Mesh", name: str) -> "Mesh":
     """See `Mesh.split`."""
+    check_arrays(mesh)
+    check_data(mesh)
     if not isinstance(name, str) or name not in mesh.boundaries:
         raise InputError(f"the mesh has no line {name!r}; it has {sorted(mesh.boundaries)}")
     faces = f"{name}_left", f"{name}_right"

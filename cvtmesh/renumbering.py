@@ -7,12 +7,16 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
+from cvtmesh.consistency import check_arrays, check_data
+
 if TYPE_CHECKING:
     from cvtmesh.mesh import Mesh
 
 
 def renumbered(mesh: "Mesh") -> "Mesh":
     """See `Mesh.renumbered`."""
+    check_arrays(mesh)
+    check_data(mesh)
     count, width = mesh.triangles.shape
     entries = (
         np.ones(count * width, dtype=bool),

@@ -112,3 +112,34 @@ def test_meshio_s_copy_can_be_changed():
     result.points *= 1000
     result.cells[0].data += 1
     assert named_cells(mesh) == named_cells(plate())
+
+
+MISFITS = {
+    "triangles from 1": lambda mesh: {"triangles": mesh.triangles + 1},
+    "negative triangles": lambda mesh: {"triangles": mesh.triangles - 1},
+    "real triangles": lambda mesh: {"triangles": mesh.triangles * 1.0},
+    "transposed triangles": lambda mesh: {"triangles": mesh.triangles.T},
+    "stale regions": lambda mesh: {"triangles": mesh.triangles[:9]},
+    "a mask for a region": lambda mesh: {"regions": {"a": mesh.triangles[:, 0] < 9}},
+    "points with z": lambda mesh: {"points": mesh.points[:, [0, 1, 1]]},
+    "points of NaN": lambda mesh: {"points": mesh.points * np.nan},
+    "nodes for a boundary": lambda mesh: {"boundaries": mesh.boundaries | {"a": [0, 1, 2]}},
+    "a pair out of range": lambda mesh: {"periodic": {("a", "b"): [[0, 999]]}},
+    "too few sizes": lambda mesh: {"sizes": np.ones(3)},
+}
+
+
+@pytest.mark.parametrize("misfit", MISFITS)
+def test_arrays_that_do_not_fit_are_refused(misfit):
+    mesh = replace(plate(), **MISFITS[misfit](plate()))
+    for method in (mesh.renumbered, mesh.dual, mesh.quality, lambda: mesh.split("slit")):
+        with pytest.raises(cm.InputError):
+            method()
+
+
+@pytest.mark.parametrize("kind", ["point_data", "cell_data"])
+def test_data_with_rows_to_spare_is_not_cut_short(kind):
+    mesh = replace(plate(), **{kind: {"u": np.ones(999)}})
+    for method in (mesh.renumbered, lambda: mesh.split("slit")):
+        with pytest.raises(cm.InputError, match="'u'"):
+            method()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
+from cvtmesh.consistency import check_arrays
 from cvtmesh.errors import InputError, place
 from cvtmesh.quality.corners import Corners, find_corners
 from cvtmesh.quality.defects import Defect, counted, find_defects
@@ -228,19 +229,9 @@ class Report:
 
 def _checked(mesh: "Mesh") -> tuple[Floats, Ints, Ints | None]:
     """Points, corners and mid-side nodes that the kernels can trust, in their one layout."""
-    points, triangles = np.require(mesh.points, np.float64, ["C", "W"]), np.asarray(mesh.triangles)
-    if points.ndim != 2 or points.shape[1] != 2:
-        raise InputError(f"quality is measured on (n, 2) points, not {points.shape}")
-    if triangles.ndim != 2 or triangles.shape[1] not in (3, 6) or not len(triangles):
-        raise InputError(
-            f"quality is measured on (m, 3) or (m, 6) triangles, not {triangles.shape}"
-        )
-    if triangles.min() < 0 or triangles.max() >= len(points):
-        raise InputError(f"the triangles name points outside 0 to {len(points) - 1}")
-    if not -1e75 < points.min() <= points.max() < 1e75:  # Areas are multiplied together.
-        bad = np.flatnonzero(~(np.abs(points) < 1e75).all(axis=1))[0]
-        raise InputError(f"point {bad} is at {place(points[bad])}, which cannot be measured")
+    check_arrays(mesh)
+    points = np.require(mesh.points, np.float64, ["C", "W"])
     corners, midsides = (
-        np.require(part, np.int32, ["C", "W"]) for part in np.hsplit(triangles, [3])
+        np.require(part, np.int32, ["C", "W"]) for part in np.hsplit(mesh.triangles, [3])
     )
     return points, corners, midsides if midsides.size else None

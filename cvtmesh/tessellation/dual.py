@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from cvtmesh.arrays import NONE
+from cvtmesh.consistency import check_arrays
 from cvtmesh.tessellation.job import Job
 from cvtmesh.tessellation.plane.support import PlaneSupport
 from cvtmesh.tessellation.result import Tessellation
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 def dual(mesh: "Mesh") -> Tessellation:
     """The cells of the triangles' corners, in the order of `mesh.points`, cut to the mesh."""
+    check_arrays(mesh)
     sites = np.array(mesh.points[np.unique(mesh.triangles[:, :3])], float)
     geometry = _covered_area(mesh)
     support = PlaneSupport(geometry, 1.0, len(sites))
