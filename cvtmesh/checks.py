@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+import sys
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,7 +16,7 @@ def positive(value: Any, what: str, *, or_zero: bool = False) -> float:
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
     is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not is_number or not (0 < float(value) < math.inf or (or_zero and value == 0)):
+    if not is_number or not (0 < value <= sys.float_info.max or (or_zero and value == 0)):
         allowed = "zero or a finite number" if or_zero else "a finite number"
         raise InputError(f"{what} must be {allowed} above zero, not {reprlib.repr(value)}")
     return float(value)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,7 +42,7 @@ class Domain:
         lines: Names to lines inside the domain, which the mesh follows.
         points: Names to points of the domain, which become nodes.
         periodic: Pairs of boundary names, whose nodes are to match.
-        crs: What the coordinates are in. It is only carried.
+        crs: What the coordinates are in: text, an EPSG number or a pyproj CRS, kept as text.
         sizes: Names or geometries to the sizes that a file asked for. They are only carried.
 
     >>> Domain([(0, 0), (2, 0), (0, 1)], boundaries={"base": [(0, 0), (2, 0)]}).named("base").length
@@ -58,10 +59,10 @@ class Domain:
         lines: Named = None,
         points: Named = None,
         periodic: Pairs = None,
-        crs: str | None = None,
+        crs: object = None,
         sizes: Mapping[Any, float] | None = None,
     ) -> None:
-        self.crs = crs
+        self.crs = _crs_text(crs)
         if not (sizes is None or isinstance(sizes, Mapping)):
             raise InputError(f"sizes must be a dict, as `refine` is, not {sizes!r:.60}")
         self.sizes = dict(sizes or {})
@@ -158,6 +159,17 @@ class Domain:
 def as_domain(source: Any) -> Domain:
     """The domain itself, or the one that `source` describes as its regions."""
     return source if isinstance(source, Domain) else Domain(source)
+
+
+def _crs_text(crs: object) -> str | None:
+    """The CRS as the text that files name it by."""
+    if crs is None or isinstance(crs, str):
+        return crs
+    if isinstance(crs, Integral) and not isinstance(crs, bool):
+        return f"EPSG:{crs}"
+    if hasattr(crs, "to_wkt"):  # pyproj's, as a GeoDataFrame has it, or rasterio's.
+        return str(crs)
+    raise InputError(f'crs must name a coordinate system, as "EPSG:32632" does, not {crs!r:.60}')
 
 
 def _graph_of(regions: Any, repairs: Repairs) -> PlanarGraph:

@@ -158,15 +158,13 @@ def _require_matches(labels: Ints, names: Names) -> None:
         return
     name, strokes = list(named.items())[counts.argmin()]
     if name in names.lines:
-        message = f"line {name!r} has no length inside the domain"
+        message, hint = f"line {name!r} has no length inside the domain", ""
     else:
         message = f"boundary {name!r} matches no edge of the outline or of an interface"
+        hint = ". A line inside a region belongs in `lines`"
     if not len(strokes.z):
         raise GeometryError(message)
-    raise refusal(
-        f"{message}; it starts at <here>. A line inside a region belongs in `lines`",
-        strokes.z[0, 0],
-    )
+    raise refusal(f"{message}; it starts at <here>{hint}", strokes.z[0, 0])
 
 
 def _named_points(network: Network, sides: Ints, dots: Ints, names: Names) -> dict[str, Ints]:

@@ -83,7 +83,7 @@ def read_points(source: Any, what: str, least: int = 1) -> Complexes:
     """A user's point or (n, 2) points, without any z values."""
     try:
         xy = np.atleast_2d(np.asarray(getattr(source, "coords", source), dtype=float))
-    except (TypeError, ValueError, NotImplementedError) as error:
+    except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
         raise InputError(f"{what} must be (x, y) points, not {source!r:.60}") from error
     if xy.ndim != 2 or xy.shape[1] not in (2, 3):
         raise InputError(f"{what} must be (x, y) points, not an array of shape {xy.shape}")
@@ -104,8 +104,8 @@ def read_point(source: Any, what: str) -> complex:
 def read_numbers(source: Any, what: str) -> Floats:
     try:
         numbers = np.atleast_1d(np.asarray(source, dtype=float))
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{what} must be numeric, not {source!r:.60}") from error
     if numbers.ndim != 1 or not (np.abs(numbers) < LARGEST).all():
-        raise InputError(f"{what} must be finite, not {source!r:.60}")
+        raise InputError(f"{what} must be finite and within ±{LARGEST:g}, not {source!r:.60}")
     return numbers

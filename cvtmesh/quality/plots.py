@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cvtmesh.arrays import Floats, Ints
 from cvtmesh.errors import InputError, require
-from cvtmesh.files import replacing
+from cvtmesh.files import as_path, replacing
 from cvtmesh.quality import drawing
 from cvtmesh.quality.drawing import BLANK, FILLS, INK, LEVELS, STROKES, cycled, scale_of
 from cvtmesh.quality.measures import MEASURES
@@ -100,7 +99,7 @@ def histogram(report: Report, ax: Axes | None = None, by: str = "shape") -> Axes
 
 def save(mesh: "Mesh", path: str | os.PathLike[str], **options: Any) -> None:
     """Write a picture of the mesh, with the options of `Mesh.plot`. It needs no display."""
-    suffix = Path(path).suffix.lower()
+    suffix = as_path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"cannot draw to {path}: the suffix must be one of {', '.join(SUFFIXES)}")
     figure = Figure(figsize=(10, 8))
@@ -139,9 +138,12 @@ def _measure(report: Report, name: str) -> Floats:
 
 
 def _axes(ax: Axes | None) -> Axes:
-    if ax is not None:
-        return ax
-    return require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
+    if ax is None:
+        return require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
+    if not isinstance(ax, Axes):
+        hint = f"; did you mean by={ax!r}?" if isinstance(ax, str) else ""
+        raise InputError(f"ax must be one matplotlib Axes, not {type(ax).__name__}{hint}")
+    return ax
 
 
 def _map_axes(ax: Axes | None) -> Axes:

@@ -3,11 +3,13 @@
 import math
 import os
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from cvtmesh.arrays import NONE, Bools, Floats, Ints, Point
+from cvtmesh.checks import whole_number
 from cvtmesh.consistency import check_arrays
 from cvtmesh.errors import InputError, place
 from cvtmesh.quality.corners import Corners, find_corners
@@ -131,8 +133,8 @@ class Report:
         score = self.score
         if forced is not None:
             score = np.where(self.forced == forced, score, np.inf)
-        count = min(count, int(np.count_nonzero(score < np.inf)))
-        if count <= 0:
+        count = min(whole_number(count, "count", 0), int(np.count_nonzero(score < np.inf)))
+        if not count:
             return []
         chosen = np.flatnonzero(score <= np.partition(score, count - 1)[count - 1])
         chosen = chosen[np.argsort(score[chosen], kind="stable")[:count]]
@@ -156,8 +158,8 @@ class Report:
         for name, limit, sign, phrase, values in limits:
             if limit is None:
                 continue
-            if not math.isfinite(limit):
-                raise InputError(f"{name} must be a finite number, not {limit}")
+            if not isinstance(limit, Real) or not math.isfinite(limit):
+                raise InputError(f"{name} must be a finite number, not {limit!r}")
             excess = sign * (values - limit)
             if (failing := excess > SLACK).any():
                 worst, forced = excess.argmax(), np.count_nonzero(failing & self.forced)

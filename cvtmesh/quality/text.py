@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from cvtmesh.errors import InputError
 from cvtmesh.quality.defects import counted
 from cvtmesh.quality.measures import MEASURES
 
@@ -45,6 +46,8 @@ def describe(report: "Report") -> str:
 
 def compare(reports: Mapping[str, "Report"]) -> str:
     """Several meshes side by side, one column each."""
+    if not isinstance(reports, Mapping) or not all(hasattr(x, "verdict") for x in reports.values()):
+        raise InputError('compare takes a dict of reports, such as {"fine": mesh.quality()}')
     columns = [_comparison(report.to_dict()) for report in reports.values()]
     labels = columns[0] if columns else []
     header = ["", *(printable(name, limit=WIDTH) for name in reports)]

@@ -17,7 +17,7 @@ def finite_array(values: Any, name: str) -> Floats:
         raise InputError(f"{name} cannot have masked entries")
     try:
         array = np.asarray(values).astype(float, order="C", casting=_casting(values))
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be an array of real numbers ({error})") from error
     if not np.isfinite(array).all():
         index = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]

@@ -9,6 +9,7 @@ import numpy as np
 
 from cvtmesh.arrays import Floats
 from cvtmesh.errors import GeometryError, InputError, place, require
+from cvtmesh.files import as_path
 from cvtmesh.tessellation.checks import finite_array, weight_array
 
 Density = Callable[[Floats], Any]
@@ -40,9 +41,10 @@ class ImageDensity:
         cls, path: str | os.PathLike[str], *, bounds: tuple[float, ...] | None = None
     ) -> "ImageDensity":
         """The darkness of a picture on white paper, from 0 for white to 1 for black."""
+        file = as_path(path)
         pillow, operations = require("PIL.Image", "plot"), require("PIL.ImageOps", "plot")
         try:
-            with pillow.open(path) as opened:
+            with pillow.open(file) as opened:
                 picture = operations.exif_transpose(opened)
         except (OSError, ValueError, SyntaxError, pillow.DecompressionBombError) as error:
             raise InputError(f"cannot read {path} as a picture: {error}") from error
