@@ -70,9 +70,16 @@ class _CompileNotice(event.Listener):
     given = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("cvtmesh"):
-            self.given = True
-            logging.getLogger("cvtmesh").warning("cvtmesh is compiling; later runs start at once.")
+        dispatcher = started.data["dispatcher"]
+        if self.given or not dispatcher.py_func.__module__.startswith("cvtmesh"):
+            return
+        self.given = True
+        outlook = (
+            "later runs start at once"
+            if isinstance(dispatcher._cache, OptionalCache)
+            else "so will every run, unless NUMBA_CACHE_DIR names a writable folder"
+        )
+        logging.getLogger("cvtmesh").warning("cvtmesh is compiling; %s.", outlook)
 
     def on_end(self, ended: event.Event) -> None:
         pass

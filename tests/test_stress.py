@@ -3,6 +3,7 @@
 import locale
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -74,6 +75,26 @@ def test_a_kernel_runs_though_its_cache_cannot_be_saved(fresh_kernel):
     with disk_with_room_for(10):
         result = fresh_kernel(21)
     assert result == 42
+
+
+@pytest.mark.parametrize("writable", [False, True])
+def test_a_read_only_install_with_no_home_runs_and_says_what_it_lacks(tmp_path, writable):
+    package, nowhere = tmp_path / "cvtmesh", tmp_path / "a file"
+    shutil.copytree(ROOT / "cvtmesh", package, ignore=shutil.ignore_patterns("__pycache__"))
+    # Files in the folders' places stop root too, which permissions would not.
+    for blocked in [nowhere, *(x.with_name("__pycache__") for x in package.rglob("__init__.py"))]:
+        blocked.touch()
+    script = """
+        import sys
+        import cvtmesh as cm
+
+        sys.stderr = sys.stdout
+        assert cm.Mesh([(0, 0), (1, 0), (0, 1)], [(0, 1, 2)]).quality().area.sum() == 0.5
+    """
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(nowhere))
+    cache = str(tmp_path / "cache") if writable else ""
+    notice = run(script, tmp_path, NUMBA_CACHE_DIR=cache, **homes)
+    assert ("at once" if writable else "NUMBA_CACHE_DIR") in notice
 
 
 def test_ctrl_c_inside_a_finaliser_still_stops_the_compiler(fresh_kernel):
