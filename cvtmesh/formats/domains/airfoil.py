@@ -1,5 +1,7 @@
 """Airfoil coordinates in Selig's layout or Lednicer's, and multi-element ones as MSES has them."""
 
+import re
+
 import numpy as np
 
 from cvtmesh.arrays import Floats
@@ -9,6 +11,7 @@ from cvtmesh.formats.domains.contents import Contents, Feature, Request
 from cvtmesh.formats.domains.rows import Row, coordinates, is_number, split_rows
 
 NEXT_ELEMENT = 999.0  # MSES puts the point (999, 999) between the elements of a wing.
+DESIGNATION = re.compile(r"[A-Za-z]+ \d{2,}")  # A title may take several lines.
 
 
 def read(request: Request) -> Contents:
@@ -51,7 +54,7 @@ def _is_spoilt(row: Row, *, is_first: bool) -> bool:
     numbers = list(filter(is_number, row.cells)) if len(row.cells) <= 2 else []
     if is_first:
         return is_number(row.cells[0]) and any("." in number for number in numbers)
-    return bool(numbers)
+    return bool(numbers) and not DESIGNATION.fullmatch(" ".join(row.cells))
 
 
 def _has_unit_chord(xy: Floats) -> bool:

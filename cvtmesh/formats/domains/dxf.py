@@ -1,5 +1,6 @@
 """The model space of a DXF drawing, seen from above, through ezdxf."""
 
+import codecs
 import re
 import warnings
 from collections import Counter, defaultdict
@@ -107,7 +108,8 @@ def _load(path: Path) -> Any:
         raise InputError("this is not a DXF file; a DWG drawing must first be saved as one")
     with TemporaryDirectory() as scratch:
         copy = Path(scratch, path.name)
-        copy.write_bytes(b"\n".join(line.rstrip() for line in data.splitlines()) + b"\n")
+        lines = data.removeprefix(codecs.BOM_UTF8).lstrip().splitlines()
+        copy.write_bytes(b"\n".join(line.rstrip() for line in lines) + b"\n")
         try:
             return ezdxf.readfile(copy)
         except OSError as error:

@@ -15,6 +15,8 @@ GEOMETRY = re.compile(
     re.IGNORECASE,
 )
 MARK = "\N{OBJECT REPLACEMENT CHARACTER}"
+_SEPARATOR = f"([{''.join(SEPARATORS[:-1])}])"
+BESIDE_MARK = re.compile(f'{_SEPARATOR} *"?{MARK}|{MARK}"? *{_SEPARATOR}')
 
 
 def read(request: Request) -> Contents:
@@ -24,16 +26,35 @@ def read(request: Request) -> Contents:
     # The csv module limits the length of a cell, so the geometries go round it.
     sources = (found[0] for found in GEOMETRY.finditer(text))
     lines = GEOMETRY.sub(MARK, text).splitlines(keepends=True)
+    beside = BESIDE_MARK.search("".join(lines))
     with parsing("this as a table"):
-        rows = list(csv.reader(lines, delimiter=max(SEPARATORS[:-1], key=lines[0].count)))
+        rows = list(csv.reader(lines, delimiter=beside[1] or beside[2] if beside else ","))
     records = [row for row in rows[1:] if any(MARK in cell for cell in row)]
     if not records or "".join(map("".join, rows)).count(MARK) != len(records):
         raise InputError("a table of WKT needs a header, and then one geometry on each row")
     if HAS_POLYGON.search("".join(lines)):
         raise InputError("a polygon in the column of WKT is cut short")
+    header = _header(rows[: rows.index(records[0])], records[0], request.name_field)
     columns = {
         title.strip(): [row[column] if column < len(row) else None for row in records]
-        for column, title in enumerate(rows[0])
+        for column, title in enumerate(header)
     }
     names = feature_names(columns, request.name_field, len(records))
     return wkt.parse(list(zip(sources, names, strict=True)))
+
+
+def _header(above: list[list[str]], record: list[str], name_field: str | None) -> list[str]:
+    """Among titles, notes and units, the row that best fits as the titles of the columns."""
+    wanted = (name_field or "name").casefold()
+    geometry = next(column for column, cell in enumerate(record) if MARK in cell)
+
+    def fit(row: list[str]) -> tuple[bool, bool, bool, int]:
+        titles = [cell.strip().casefold() for cell in row]
+        return (
+            bool(re.search("wkt|geom|shape", "".join(titles[geometry : geometry + 1]))),
+            wanted in titles,
+            any(wanted in title for title in titles) and len(row) == len(record),
+            sum(map(bool, titles)),
+        )
+
+    return max(reversed(above), key=fit, default=[])

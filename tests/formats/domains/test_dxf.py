@@ -305,3 +305,12 @@ def test_a_line_over_a_hatch_is_embedded(sheet):
     domain = sheet.read()
     assert census(domain) == about(16)
     assert domain.named("river").length == pytest.approx(2)
+
+
+@pytest.mark.parametrize("start", [b"\xef\xbb\xbf", b"\r\n"])
+def test_what_an_editor_puts_first_does_not_matter(tmp_path, start):
+    document, path = ezdxf.new(), tmp_path / "a.dxf"
+    document.modelspace().add_lwpolyline([(0, 0), (2, 0), (2, 1)], close=True)
+    document.saveas(path)
+    path.write_bytes(start + path.read_bytes())
+    assert cm.read_domain(path).geometry.area == 1

@@ -168,3 +168,17 @@ def test_a_column_of_wkt(path, form):
     domain = cm.read_domain(path)
     assert areas(domain) == pytest.approx({"clay": 8, "sand": 2})
     assert list(domain.graph.named_points) == ["well"]
+
+
+@pytest.mark.parametrize(
+    "head",
+    ["Parts, by name\n\nWKT;name\n", "sep=;\nWKT;name\n", "By;me\nWKT;name\n(mm);(text)\n"],
+)
+def test_titles_above_a_table_of_wkt_do_not_hide_its_names(tmp_path, head):
+    (path := tmp_path / "a.csv").write_text(head + "POLYGON ((0 0,1 0,1 1,0 0));steel\n")
+    assert list(cm.read_domain(path).regions) == ["steel"]
+
+
+def test_an_airfoil_s_title_may_take_two_lines(tmp_path):
+    (path := tmp_path / "a.dat").write_text("Tip\nNACA 0012\n1.0 0.0\n0.5 0.1\n0.0 0.0\n0.5 -0.1\n")
+    assert cm.read_domain(path).geometry.area == pytest.approx(0.1)
