@@ -7,17 +7,18 @@ cards are read here.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import meshio
 import numpy as np
-from numpy.typing import NDArray
 
+from cvtmesh.arrays import Floats
 from cvtmesh.errors import InputError
 from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
 from cvtmesh.formats.meshes.contents import Contents, positions, refuse_cells
+from cvtmesh.formats.meshes.fields import filled_rows, row_error, table, text_of
 from cvtmesh.formats.meshes.tagged import Tagged
 from cvtmesh.formats.meshes.text import append, insert_after
 from cvtmesh.sides import named_sides, side_nodes
@@ -25,6 +26,8 @@ from cvtmesh.sides import named_sides, side_nodes
 _DIGITS = 13  # CalculiX reads 20 characters of a number, and drops the rest.
 _TRIANGLES = re.compile(r"(CP[SE]G?|[CD]?C?G?AX|DC2D|AC2D|M3D|R3D|D?S|STRI)[36]5?[A-Z]*")
 _LINES = re.compile(r"(T[23]D[23]|B[23][123])[A-Z]*")
+_NEEDED = {"ELEMENT": "TYPE", "NSET": "NSET", "ELSET": "ELSET", "SURFACE": "NAME"}
+_EMPTY_FIELD = re.compile(r",[ \t]*(?=,[ \t,]*[-+.\d])")  # It stands for zero.
 
 Rows = list[str]  # Lines that are not blank, with spaces between their fields.
 
@@ -53,6 +56,8 @@ def write(path: Path, tagged: Tagged, binary: bool, *, plane: str) -> None:
 def read(path: Path) -> Contents:
     deck = _Deck()
     for keyword, options, rows in _cards(path):
+        if keyword in _NEEDED and _NEEDED[keyword] not in options:
+            raise InputError(f"one of its *{keyword} lines lacks {_NEEDED[keyword]}=")
         if keyword == "NODE":
             deck.nodes += rows
             deck.extend("NSET", options.get("NSET"), (row.split()[0] for row in rows))
@@ -68,24 +73,35 @@ def read(path: Path) -> Contents:
     contents = deck.contents().with_legend(path.read_bytes())
     if absent := [name for key, name in contents.names.items() if key not in contents.groups]:
         raise InputError(f"it lacks {absent[0]!r}, which its comments list; was it cut short?")
+    for dimension, name in contents.names:
+        held = set(deck.sets.get(("NSET", str(name)), []))
+        if dimension == EDGE and len(held) > len(np.unique(contents.groups[EDGE, name])):
+            contents.notes.append(f"the surface {name!r} lacks nodes of its set; was it cut short?")
     return contents
 
 
 def _cards(path: Path) -> Iterator[tuple[str, dict[str, str], Rows]]:
     """Each keyword, with its options and its rows."""
-    text = re.sub(r"\n *\*\*.*", "", _with_includes(path))
-    for card in re.split(r"\n *\*", text)[1:]:
+    text = re.sub(r"\n[ \t]*\*\*.*", "", _with_includes(path))
+    for card in re.split(r"\n[ \t]*\*", text)[1:]:
         heading, _, body = card.partition("\n")
         keyword, *options = (part.partition("=") for part in heading.split(","))
-        rows = list(filter(str.strip, body.replace(",", " ").splitlines()))
+        if (name := keyword[0].strip().upper()) == "NODE":
+            body = _EMPTY_FIELD.sub(",0", body)
         settings = {key.strip().upper(): value.strip(' \t"') for key, _, value in options}
-        yield keyword[0].strip().upper(), settings, rows
+        yield name, settings, filled_rows(body.replace(",", " "))
 
 
-def _table(rows: Rows, dtype: type, columns: range | None = None) -> NDArray[Any]:
-    if not rows:
-        return np.empty((0, 4), dtype)
-    return np.loadtxt(rows, dtype, comments=None, usecols=columns, ndmin=2)
+def _nodes(rows: Rows) -> Floats:
+    """Each node's number, x, y and z. Any row may leave out z, or add a normal."""
+    if rows:
+        with suppress(ValueError):
+            return np.loadtxt(
+                [f"{row} 0" for row in rows], comments=None, usecols=range(4), ndmin=2
+            )
+    if short := next((row for row in rows if len(row.split()) < 3), None):
+        raise row_error("*NODE", short, "lacks a coordinate")
+    return table([" ".join([*row.split(), "0"][:4]) for row in rows], float, "*NODE", 4)
 
 
 def _with_includes(path: Path, within: tuple[Path, ...] = ()) -> str:
@@ -93,9 +109,9 @@ def _with_includes(path: Path, within: tuple[Path, ...] = ()) -> str:
     if path.resolve() in within or not path.is_file():
         raise InputError(f"it includes {path.name}, which is missing or includes itself")
     return re.sub(
-        r'(?i)\n *\*INCLUDE *, *INPUT *= *"?([^"\n]*)"?',
+        r'(?i)\n[ \t]*\*INCLUDE[ \t]*,\s*INPUT[ \t]*=[ \t]*"?([^"\n]*)"?',
         lambda found: _with_includes(path.parent / found[1].strip(), (*within, path.resolve())),
-        "\n" + path.read_text(encoding="utf-8", errors="replace"),
+        "\n" + text_of(path),
     )
 
 
@@ -107,6 +123,7 @@ class _Deck:
         self.elements: dict[int, Rows] = {TRIANGLE: [], EDGE: []}
         self.sets: dict[tuple[str, str], list[int]] = defaultdict(list)
         self.spellings: dict[str, str] = {}  # Names are known in any case, by the first seen.
+        self.notes: dict[str, None] = {}
 
     def name(self, given: str) -> str:
         return self.spellings.setdefault(given.upper(), given)
@@ -145,19 +162,24 @@ class _Deck:
             found += run
 
     def add_surface(self, name: str, rows: Rows) -> None:
-        for elements, *face in map(str.split, rows):
-            if face and re.fullmatch("[SE][123]", face[0].upper()):  # Not a shell's top or bottom.
+        for row in rows:
+            elements, *face = row.split()
+            if not face:
+                self.notes[f"rows of the surface {name!r} that name no face are left out"] = None
+            elif re.fullmatch("[SE][123]", face[0].upper()):
                 corner = int(face[0][1]) - 1
                 sides = [3 * serial + corner for serial in self.members("ELSET", [elements])]
                 self.sets["SURFACE", self.name(name)] += sides
+            elif not re.fullmatch("SPOS|SNEG|END[12]|EDGE", face[0].upper()):  # Shells and beams.
+                raise row_error(f"surface {name!r}", row, "names no face of a triangle")
 
     def contents(self) -> Contents:
-        nodes = _table([f"{row} 0" for row in self.nodes], float, range(4))  # z may be left out.
-        table = _table(self.elements[TRIANGLE], int)
+        nodes = _nodes(self.nodes)
+        cells = table(self.elements[TRIANGLE], int, "*ELEMENT", 4)
         lines = map(str.split, self.elements[EDGE])
         ends = {int(row[0]): (int(row[1]), int(row[-1])) for row in lines}
-        node_at, triangle_at = positions(nodes[:, 0], "node"), positions(table[:, 0], "element")
-        contents = Contents(nodes[:, 1:], node_at(table[:, 1:]))
+        node_at, triangle_at = positions(nodes[:, 0], "node"), positions(cells[:, 0], "element")
+        contents = Contents(nodes[:, 1:], node_at(cells[:, 1:]), notes=list(self.notes))
         for (kind, name), serials in self.sets.items():
             if kind == "SURFACE":
                 elements, corners = np.divmod(np.array(serials, dtype=int), 3)

@@ -1,4 +1,8 @@
-"""Medit's format, for FreeFEM and mmg. Every vertex, edge and triangle has one reference."""
+"""Medit's format, for FreeFEM and mmg. Every vertex, edge and triangle has one reference.
+
+meshio takes keywords in one spelling and layout only, and stops at some of FreeFEM's, so the
+sections are read here.
+"""
 
 import re
 from pathlib import Path
@@ -6,15 +10,21 @@ from pathlib import Path
 import meshio
 import numpy as np
 
+from cvtmesh.arrays import Floats
 from cvtmesh.errors import InputError
-from cvtmesh.formats.meshes.catalogue import POINT
-from cvtmesh.formats.meshes.contents import Contents, group_by
-from cvtmesh.formats.meshes.general import guarded, holding
+from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
+from cvtmesh.formats.meshes.contents import Contents, group_by, refuse_cells
+from cvtmesh.formats.meshes.fields import reals, text_of, whole
 from cvtmesh.formats.meshes.tagged import Tagged
 from cvtmesh.formats.meshes.text import append
 
 _REFERENCE = "medit:ref"
-_FREEFEM_ONLY = re.compile(rb"SubDomainFromGeom[-\d\s]*")  # meshio stops at it.
+_KEYWORD = re.compile(r"\n[ \t]*([A-Za-z]{3}\w*)")
+_OTHER_CELLS = re.compile("quadrilaterals|tetrahedra|prisms|pyramids|hexah?edra")
+_KNOWN = re.compile(
+    "meshversionformatted|dimension|vertices|edges|triangles|end|identifier|geometry|corners|ridges"
+    r"|(required|normal|tangent|subdomain|vertexon|edgeon)\w+"
+)
 
 
 def write(path: Path, tagged: Tagged, binary: bool) -> None:
@@ -33,14 +43,45 @@ def write(path: Path, tagged: Tagged, binary: bool) -> None:
 
 
 def read(path: Path) -> Contents:
-    text = path.read_bytes()
-    with holding(_FREEFEM_ONLY.sub(b"", text)) as plain, guarded(plain, "r") as file:
-        contents = Contents.of(meshio.medit.read(file)).with_legend(text)
-    if b"End" not in text:
-        raise InputError("it stops before its End")
-    references = contents.point_data.pop(_REFERENCE)
+    text = text_of(path)
+    sections = _sections(text)
+    if (dimension := "".join(sections.get("dimension", [])).strip()) not in ("2", "3"):
+        raise InputError("it needs a Dimension of 2 or 3")
+    vertices = _records(sections, "Vertices", int(dimension) + 1)
+    triangles = whole(_records(sections, "Triangles", 4), int, "Triangles")
+    edges = whole(_records(sections, "Edges", 3), int, "Edges")
+    contents = Contents(vertices[:, :-1], triangles[:, :3] - 1).with_legend(text.encode())
+    contents.groups |= {(TRIANGLE, n): rows for n, rows in group_by(triangles[:, 3]).items()}
+    contents.groups |= {(EDGE, n): edges[rows, :2] - 1 for n, rows in group_by(edges[:, 2]).items()}
+    references = whole(vertices[:, -1], int, "Vertices")
     if contents.names:
         contents.groups |= {(POINT, n): points for n, points in group_by(references).items()}
-    elif np.ptp(references):  # Other programs label all vertices, not chosen points.
+    elif (references != references[:1]).any():  # Other programs label all vertices.
         contents.point_data[_REFERENCE] = references
     return contents
+
+
+def _sections(text: str) -> dict[str, list[str]]:
+    _, *parts = _KEYWORD.split("\n" + re.sub("#.*", "", text))
+    sections: dict[str, list[str]] = {}
+    for keyword, body in zip(parts[::2], parts[1::2], strict=True):
+        if _OTHER_CELLS.fullmatch(key := keyword.lower()):
+            if body.split() != ["0"]:
+                refuse_cells(key)
+        elif sections and not _KNOWN.fullmatch(key):
+            raise InputError(f"it has the unknown keyword {keyword[:40]!r}")
+        elif _KNOWN.fullmatch(key):  # Any other is a title, above the first keyword.
+            sections.setdefault(key, []).append(body)
+    if "end" not in sections:
+        raise InputError("it stops before its End")
+    return sections
+
+
+def _records(sections: dict[str, list[str]], keyword: str, width: int) -> Floats:
+    blocks = [np.empty(0)]
+    for body in sections.get(keyword.lower(), []):
+        numbers = reals(body, keyword)
+        if not len(numbers) or len(numbers) != 1 + numbers[0] * width:
+            raise InputError(f"its {keyword} are not a count and that many rows of {width} numbers")
+        blocks.append(numbers[1:])
+    return np.concatenate(blocks).reshape(-1, width)

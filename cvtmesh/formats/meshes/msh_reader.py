@@ -26,6 +26,7 @@ from cvtmesh.formats.meshes.contents import (
     positions,
     refuse_cells,
 )
+from cvtmesh.formats.meshes.fields import filled_rows, reals, row_error, whole
 from cvtmesh.formats.meshes.names import unused_name
 from cvtmesh.formats.meshes.tagged import CELL_TYPES, Data
 from cvtmesh.sides import find_sides, reverse, side_nodes
@@ -47,16 +48,28 @@ class _Elements(NamedTuple):
 class _Numbers:
     """A section's numbers, taken in order."""
 
-    def __init__(self, body: bytes, binary: bool) -> None:
-        self.binary, self.at = binary, 0
-        self.source = np.frombuffer(body, np.uint8) if binary else _parsed(body)
+    def __init__(self, body: bytes, binary: bool, section: str) -> None:
+        self.binary, self.at, self.what = binary, 0, f"${section} section"
+        self.source: NDArray[Any] = (
+            np.frombuffer(body, np.uint8)
+            if binary
+            else reals(body.decode(errors="replace"), self.what)
+        )
 
     def take(self, dtype: np.dtype[Any], count: int) -> NDArray[Any]:
         start, self.at = self.at, self.at + count * (dtype.itemsize if self.binary else 1)
         if not start <= self.at <= len(self.source):
-            raise InputError("a section is shorter than it says")
+            raise InputError(f"its {self.what} is shorter than it says")
         run = self.source[start : self.at]
-        return run.view(dtype) if self.binary else run.astype(dtype)
+        if self.binary:
+            return run.view(dtype)
+        return run if dtype == REAL else whole(run, dtype, self.what)
+
+    def finish(self) -> None:
+        """A spare number has shifted all that came after it."""
+        rest = self.source[self.at :]
+        if rest.tobytes().strip() if self.binary else len(rest):
+            raise InputError(f"its {self.what} is longer than it says")
 
     def few(self, dtype: np.dtype[Any], count: int) -> list[int]:
         return list(self.take(dtype, count).tolist())
@@ -72,9 +85,22 @@ class _Numbers:
         return rows[:, 0], rows[:, 1:]
 
 
-def _parsed(body: bytes) -> Floats:
-    line = body.translate(bytes.maketrans(b"\r\n", b"  "))
-    return np.loadtxt([line], REAL, comments=None, ndmin=1) if line.strip() else np.empty(0)
+def _counted(body: bytes, binary: bool, section: str) -> tuple[int, _Numbers]:
+    """A section of version 2, whose count is text even in a binary file."""
+    count, _, rest = body.lstrip().partition(b"\n")
+    if not count.strip().isdigit():
+        raise InputError(f"its ${section} section does not start with a count")
+    return int(count), _Numbers(rest, binary, section)
+
+
+def _names(body: bytes) -> Iterator[tuple[Key, str]]:
+    count, *rows = filled_rows(body.decode(errors="replace")) or ["0"]
+    if count.strip() != str(len(rows)):
+        raise row_error("$PhysicalNames", count, f"should count the {len(rows)} names below it")
+    for row in rows:
+        if not (found := re.match(r'\s*(\d)\s+(-?\d+)\s+"(.*)"', row)):
+            raise row_error("$PhysicalNames", row, "needs a dimension, a number and a quoted name")
+        yield (int(found[1]), int(found[2])), found[3]
 
 
 def read(path: Path) -> Contents:
@@ -86,7 +112,9 @@ def read(path: Path) -> Contents:
         raise InputError("its nodes are parametric; save it with Mesh.SaveParametric = 0")
     if absent := [name for name in ("MeshFormat", "Nodes", "Elements") if name not in sections]:
         raise InputError(f"it has no ${absent[0]} section")
-    label, mode, size = sections["MeshFormat"][0].split()[:3]
+    if not (heading := re.match(rb"\s*(\d+\.?\d*)\s+(\d)\s+(\d+)", sections["MeshFormat"][0])):
+        raise InputError("its $MeshFormat section needs a version, a mode and a size")
+    label, mode, size = heading.groups()
     version, binary = float(label), mode == b"1"
     if version == 4.0:  # Gmsh labels it "4", which meshio takes for 4.1.
         with general.holding(
@@ -99,13 +127,12 @@ def read(path: Path) -> Contents:
         raise InputError("it is binary from another kind of machine; save it as text")
     contents = _assemble(sections, version, binary)
     for body in sections["PhysicalNames"]:
-        for dimension, number, name in re.findall(rb'(\d) +(\d+) +"(.*)"', body):
-            contents.names[int(dimension), int(number)] = name.decode(errors="replace")
+        contents.names.update(_names(body))
     return contents.with_legend(b"".join(sections["Comments"]))
 
 
 def _sections(text: bytes) -> dict[str, list[bytes]]:
-    sections, at, opening = defaultdict(list), 0, re.compile(rb"\$(\w+)[ \r]*\n")
+    sections, at, opening = defaultdict(list), 0, re.compile(rb"\$(\w+)[ \t\r]*\n")
     while found := opening.search(text, at):
         name, end = found[1].decode(), text.find(b"$End" + found[1], found.end())
         if end < 0:
@@ -122,7 +149,7 @@ def _assemble(sections: dict[str, list[bytes]], version: float, binary: bool) ->
     blocks = list((_elements_2 if old else _elements_4)(sections["Elements"][0], binary))
     physicals: Groups = defaultdict(list)
     for body in sections["Entities"]:
-        physicals |= _entities(_Numbers(body, binary), version)
+        physicals |= _entities(_Numbers(body, binary, "Entities"), version)
     contents = Contents(points, np.zeros((0, 3), dtype=int))
     parts: dict[Key, list[Ints]] = defaultdict(list)
     for dimension in {block.dimension for block in blocks}:
@@ -151,17 +178,20 @@ def _assemble(sections: dict[str, list[bytes]], version: float, binary: bool) ->
 
 
 def _nodes_2(body: bytes, binary: bool) -> tuple[Ints, Floats]:
-    count, _, rest = body.partition(b"\n")
-    return _Numbers(rest, binary).tagged_rows(int(count), 3)
+    count, numbers = _counted(body, binary, "Nodes")
+    nodes = numbers.tagged_rows(count, 3)
+    numbers.finish()
+    return nodes
 
 
 def _nodes_4(body: bytes, binary: bool) -> tuple[Ints, Floats]:
-    numbers, serials, points = _Numbers(body, binary), [], []
+    numbers, serials, points = _Numbers(body, binary, "Nodes"), [], []
     for _ in range(numbers.few(SIZE, 4)[0]):
         dimension, _, parametric = numbers.few(INT, 3)
         serials.append(numbers.counted(SIZE))
         width = 3 + dimension * parametric
         points.append(numbers.take(REAL, len(serials[-1]) * width).reshape(-1, width)[:, :3])
+    numbers.finish()
     return np.concatenate(serials), np.concatenate(points)
 
 
@@ -172,13 +202,14 @@ def _shape(code: int) -> tuple[int, int]:
 
 
 def _elements_2(body: bytes, binary: bool) -> Iterator[_Elements]:
-    heading, _, rest = body.partition(b"\n")
-    numbers, left = _Numbers(rest, binary), int(heading)
+    left, numbers = _counted(body, binary, "Elements")
+    tag_counts = set()
     while left > 0:
         start = numbers.at
         head = numbers.few(INT, 3)
         code, count, tags = head if binary else (head[1], 1, head[2])
         dimension, width = _shape(code)
+        tag_counts.add(tags)
         size = (1 if binary else 3) + tags + width
         if count == 1:  # Each element has its own heading: take the run that shares this one.
             numbers.at = start
@@ -189,6 +220,12 @@ def _elements_2(body: bytes, binary: bool) -> Iterator[_Elements]:
         labels = np.pad(rows[:, 1 : 1 + min(tags, 2)], ((0, 0), (0, 2)))
         yield _Elements(dimension, rows[:, 0], labels[:, 1], labels[:, 0], rows[:, -width:])
         left -= len(rows)
+    numbers.finish()
+    if len(tag_counts) > 1 and not binary:  # A short row can pass by shifting the next one's count.
+        for row in filled_rows(body.decode())[1:]:
+            fields = [*map(float, row.split())]
+            if len(fields) < 3 or len(fields) != 3 + fields[2] + _shape(int(fields[1]))[1]:
+                raise row_error(numbers.what, row, "has too few or too many numbers")
 
 
 def _run(numbers: _Numbers, size: int, heading: slice, most: int) -> Ints:
@@ -208,13 +245,14 @@ def _run(numbers: _Numbers, size: int, heading: slice, most: int) -> Ints:
 
 
 def _elements_4(body: bytes, binary: bool) -> Iterator[_Elements]:
-    numbers = _Numbers(body, binary)
+    numbers = _Numbers(body, binary, "Elements")
     for _ in range(numbers.few(SIZE, 4)[0]):
         _, entity, code = numbers.few(INT, 3)
         dimension, width = _shape(code)
         rows = numbers.counted(SIZE, 1 + width).reshape(-1, 1 + width)
         entities = np.full(len(rows), entity)
         yield _Elements(dimension, rows[:, 0], entities, 0 * entities, rows[:, 1:])
+    numbers.finish()
 
 
 def _entities(numbers: _Numbers, version: float) -> Groups:
@@ -228,6 +266,7 @@ def _entities(numbers: _Numbers, version: float) -> Groups:
                 numbers.counted(INT)  # What bounds it.
             if dimension and version == 4.2:
                 numbers.counted(INT, 2)  # The dimension and tag of what is embedded in it.
+    numbers.finish()
     return physicals
 
 
@@ -245,7 +284,8 @@ def _originals(cells: _Elements) -> Ints:
 def _links(body: bytes, old: bool, binary: bool) -> Iterator[tuple[tuple[int, int], Ints]]:
     """Each periodic curve after its source, and the tags of their matching nodes."""
     old = old or b"Affine" in body  # Gmsh copies a section that it ignored, as it stood.
-    numbers = _Numbers(re.sub(rb"Affine.*", b"", body) if old else body, binary and not old)
+    body = re.sub(rb"Affine.*", b"", body) if old else body
+    numbers = _Numbers(body, binary and not old, "Periodic")
     for _ in range(numbers.few(SIZE, 1)[0]):
         dimension, image, source = numbers.few(INT, 3)
         if not old:
@@ -285,7 +325,7 @@ def _views(bodies: list[bytes], binary: bool, serials: Ints) -> Data:
             *heading, body = body.split(b"\n", int(count))
             headings.append(heading)
         step, width, rows = map(int, headings[2][:3])
-        tags, values = _Numbers(body, binary).tagged_rows(rows, width)
+        tags, values = _Numbers(body, binary, "NodeData or $ElementData").tagged_rows(rows, width)
         name = headings[0][0].decode().strip().strip('"') + (f"_{step}" if step else "")
         _, here, there = np.intersect1d(serials, tags, return_indices=True)
         if len(here):
