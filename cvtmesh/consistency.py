@@ -15,6 +15,9 @@ _FARTHEST = 1e75  # Areas are multiplied together.
 
 def check_arrays(mesh: "Mesh") -> None:
     """Refuse points, triangles, names or sizes that do not make a mesh."""
+    if not hasattr(mesh, "named_points"):
+        kind = f"{type(mesh).__module__}.{type(mesh).__name__}".removeprefix("builtins.")
+        raise InputError(f"this takes a cvtmesh Mesh, not a {kind}; see read_mesh")
     points, count = mesh.points, mesh.points.size // 2
     if points.shape[1:] != (2,):
         raise InputError(f"the mesh's points must have the shape (n, 2), not {points.shape}")

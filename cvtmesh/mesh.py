@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cvtmesh.arrays import Floats, Ints
 from cvtmesh.convergence import Convergence
+from cvtmesh.errors import InputError
 
 if TYPE_CHECKING:
     import meshio
@@ -50,6 +51,8 @@ class Mesh:
         arrays["points"] = np.asarray(self.points, dtype=np.float64)
         arrays["triangles"] = _as_indices(self.triangles)
         for kind in ("regions", "boundaries", "named_points", "periodic"):
+            if not isinstance(arrays[kind], Mapping):
+                raise InputError(f"{kind} must be a dict of indices, not {arrays[kind]!r:.60}")
             arrays[kind] = {name: _as_indices(members) for name, members in arrays[kind].items()}
 
     @property
@@ -164,7 +167,8 @@ class Mesh:
 
 def _as_indices(given: ArrayLike) -> Ints:
     array = np.asarray(given)
-    return array.astype(np.intp, copy=False) if array.dtype.kind in "iu" else array
+    is_whole = array.dtype.kind in "iu" or not array.size
+    return array.astype(np.intp, copy=False) if is_whole else array
 
 
 def read_mesh(path: str | os.PathLike[str]) -> Mesh:

@@ -1,6 +1,7 @@
 """Slips in a call get an `InputError` that says what to give."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from plates import plate
@@ -20,6 +21,13 @@ SLIPS = [
     ("min_angle must be", lambda: plate().quality().failures(min_angle="30")),
     ("crs must name", lambda: cm.Domain(SQUARE, crs=["EPSG", 4326])),
     ("finite number", lambda: cm.generate(SQUARE, HUGE)),
+    ("progress must be", lambda: cm.generate(SQUARE, progress=True)),
+    ("order must be", lambda: cm.generate(SQUARE, order=True)),
+    ("regions must be", lambda: replace(plate(), regions=None)),
+    ("not a str", lambda: cm.adapt("plate.msh", [1])),
+    ("not a str", lambda: cm.SizeMap.on_mesh("plate.msh", [1])),
+    ("refer to points", lambda: cm.adapt(replace(plate(), triangles=[[0, 1, 10**8]]), [1])),
+    ("periodic pair", lambda: replace(plate(), periodic={("a", "b"): [[0, 10**8]]}).to_meshio()),
     ("points", lambda: cm.Circle((HUGE, 0), 1)),
     ("radius", lambda: cm.Circle((0, 0), HUGE)),
     ("within", lambda: cm.Circle((0, 0), 1e170)),

@@ -117,6 +117,22 @@ def test_ctrl_c_inside_a_finaliser_still_stops_the_compiler(fresh_kernel):
     assert fresh_kernel(21) == 42
 
 
+def test_ctrl_c_stops_a_long_job_in_the_stage_that_it_has_reached(mesh):
+    stages = []
+
+    def interrupt_soon(stage, fraction):
+        if stage == "sampling":
+            threading.Timer(0.001, os.kill, (os.getpid(), signal.SIGINT)).start()
+        stages.append(stage)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        cm.generate(PLATE, lambda xy: 0.001 + 0.001 * xy[:, 0], progress=interrupt_soon)
+    signal.signal(signal.SIGINT, handler)
+    assert "polishing" not in stages
+    assert_same(mesh, cm.generate(PLATE, 0.1))
+
+
 def test_chunks_between_interrupts_do_not_change_the_mesh(mesh, monkeypatch):
     monkeypatch.setattr(smoothing, "_CHUNK", 7)
     monkeypatch.setattr("cvtmesh.cvt.relax._CHUNK", 7)

@@ -86,7 +86,7 @@ def _add_writing(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("writing")
     add = group.add_argument
     formats = (
-        ".msh, .vtu, .vtk, .xdmf, .inp, .mesh, .su2, .exo, .bdf, .png or .svg; may be repeated. "
+        ".msh, .vtu, .vtk, .xdmf, .inp, .mesh, .su2, .exo, .bdf, .png, .svg or .pdf; repeatable. "
         "{stem} stands for the input's name without its suffix"
     )
     add("-o", "--output", action="append", required=True, metavar="OUT", help=formats)

@@ -12,7 +12,9 @@ from cvtmesh.formats.domains.contents import parsing
 from cvtmesh.formats.domains.projection import fits_lonlat
 from cvtmesh.geometry.domain import Domain
 
-WKT = re.compile(r"(MULTI)?(POINT|LINESTRING|POLYGON)\s*[ZM]*\s*\(", re.IGNORECASE)
+WKT = re.compile(
+    r"(MULTI)?(POINT|LINESTRING|POLYGON|GEOMETRYCOLLECTION)\s*[ZM]*\s*\(", re.IGNORECASE
+)
 KINDS = {"boundary": "boundaries", "line": "lines", "point": "points"}
 
 

@@ -5,19 +5,17 @@ from dataclasses import replace
 from functools import reduce
 
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike
 
-from cvtmesh.arrays import NONE, Floats
+from cvtmesh.arrays import Floats
 from cvtmesh.checks import positive
+from cvtmesh.consistency import check_arrays
 from cvtmesh.cvt.field import UNIT_AREA
 from cvtmesh.errors import InputError, place
-from cvtmesh.geometry.domain import Domain
-from cvtmesh.geometry.plane import to_complex
 from cvtmesh.mesh import Mesh
 from cvtmesh.meshing.generate import generate
+from cvtmesh.meshing.redraw import job_of
 from cvtmesh.meshing.size_map import SizeMap
-from cvtmesh.sides import find_sides, reverse
 
 # An estimate holds only near the size that it was made at, so one step is bounded: a triangle's
 # share of the new mesh stays between these multiples of the mean share.
@@ -36,18 +34,15 @@ def adapt(
     default twice as many as the old. `degree` is that of the solver's elements, by default the
     mesh's order. Names, cracks and options carry over; data on the mesh does not.
     """
-    count, order = len(mesh.triangles), mesh.order
+    check_arrays(mesh)
+    count = len(mesh.triangles)
     target = 2 * count if triangles is None else positive(triangles, "triangles")
-    degree = order if degree is None else positive(degree, "degree")
+    degree = mesh.order if degree is None else positive(degree, "degree")
     # A triangle's error goes as h^(degree + 1), and the count of its successors as h⁻².
     claims = _relative_errors(mesh, indicator) ** (2 / (degree + 1))
-    domain, options = mesh.domain, mesh.options
-    if domain is None:
-        _refuse_cracks(mesh)
-        # This tolerance drops the old points along straight sides, and changes nothing else.
-        extent = np.ptp(mesh.points, axis=0).max()
-        domain, options = _domain_of(mesh), {"order": order, "tolerance": 1e-9 * extent}
-    sizes = np.sqrt(abs(mesh.quality().area) / UNIT_AREA)
+    areas = abs(mesh.quality().area)
+    domain, options = job_of(mesh, areas)
+    sizes = np.sqrt(areas / UNIT_AREA)
     unit_sizes, budget = sizes / np.sqrt(_shares(claims)), target
     for _ in range(MOST_ATTEMPTS):  # Grading and small features add to the count.
         wanted = SizeMap.on_mesh(mesh, unit_sizes * math.sqrt(count / budget), at="triangles")
@@ -83,41 +78,3 @@ def _shares(claims: Floats) -> Floats:
         shares = np.clip(claims * math.exp(middle), LEAST_SHARE, MOST_SHARE)
         low, high = (middle, high) if shares.mean() < 1 else (low, middle)
     return shares / shares.mean()
-
-
-def _refuse_cracks(mesh: Mesh) -> None:
-    used = np.unique(mesh.triangles)
-    spots = np.sort(to_complex(mesh.points[used]))
-    for spot in spots[1:][spots[1:] == spots[:-1]]:
-        raise InputError(
-            f"the mesh has two points at {place((spot.real, spot.imag))}, which meshing again "
-            "would join; adapt the mesh that `generate` returned, which knows its cracks"
-        )
-
-
-def _polygons(mesh: Mesh) -> np.ndarray:
-    ring = [0, 1, 2] if mesh.order == 1 else [0, 3, 1, 4, 2, 5]
-    return shapely.polygons(mesh.points[mesh.triangles[:, ring]])
-
-
-def _domain_of(mesh: Mesh) -> Domain:
-    """The domain that a mesh covers, with its names."""
-    parts = {name: members for name, members in mesh.regions.items() if len(members)}
-    rest = np.setdiff1d(np.arange(len(mesh.triangles)), np.concatenate([[], *parts.values()]))
-    if len(rest):
-        parts["unnamed" if parts else "domain"] = rest
-    polygons = _polygons(mesh)
-    regions = {name: shapely.coverage_union_all(polygons[part]) for name, part in parts.items()}
-    owners = np.full(len(mesh.triangles) + 1, NONE)  # The last is for the outside.
-    for number, part in enumerate(parts.values()):
-        owners[part] = number
-    boundaries: dict[str, shapely.Geometry] = {}
-    lines: dict[str, shapely.Geometry] = {}
-    for name, edges in mesh.boundaries.items():
-        left, right = (owners[find_sides(mesh.triangles, e) // 3] for e in (edges, reverse(edges)))
-        paths = mesh.points[edges[:, [0, 1] if mesh.order == 1 else [0, 2, 1]]]
-        if len(edges) and name != "boundary":  # That name is given to whatever is left.
-            (boundaries if (left != right).all() else lines)[name] = shapely.multilinestrings(paths)
-    points = {name: shapely.multipoints(mesh.points[at]) for name, at in mesh.named_points.items()}
-    periodic = list(mesh.periodic)
-    return Domain(regions, boundaries=boundaries, lines=lines, points=points, periodic=periodic)

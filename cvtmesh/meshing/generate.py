@@ -59,6 +59,8 @@ def generate(
     True
     """
     domain = as_domain(domain)
+    if not (progress is None or callable(progress)):
+        raise InputError(f"progress must be a function of (stage, fraction), not {progress!r:.60}")
     report = progress or (lambda stage, fraction: None)
     options = dict(growth=growth, tolerance=tolerance, divisions=divisions, order=order)
     options |= dict(polish=polish, seed=seed, max_triangles=max_triangles)
@@ -96,7 +98,7 @@ def _check(
         raise InputError("give a size or a number of triangles, not both")
     if triangles is not None and positive(triangles, "triangles") < 1:
         raise InputError(f"triangles must be 1 or more, not {triangles!r}")
-    if not isinstance(order, Integral) or order not in (1, 2):
+    if isinstance(order, bool) or not isinstance(order, Integral) or order not in (1, 2):
         raise InputError(f"order must be 1 or 2, not {order!r}")
     whole_number(seed, "seed", 0)
     if not isinstance(divisions, Mapping | None):

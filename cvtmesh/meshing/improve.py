@@ -6,6 +6,7 @@ import numpy as np
 
 from cvtmesh.arrays import Bools, Ints
 from cvtmesh.checks import whole_number
+from cvtmesh.consistency import check_arrays, check_data
 from cvtmesh.cvt.field import UNIT_AREA, SizeField
 from cvtmesh.cvt.labelled import FREE, Labelled
 from cvtmesh.cvt.relax import relax
@@ -58,18 +59,15 @@ def improve(
 
 def _checked(mesh: Mesh) -> Report:
     """The report of the mesh, once that is anticlockwise and in the kernels' number types."""
-    if not isinstance(mesh, Mesh):
-        raise InputError(f"improve takes a Mesh, not {type(mesh).__name__}; see read_mesh")
+    check_arrays(mesh)
+    check_data(mesh)
     mesh = replace(
         mesh,
         points=np.array(mesh.points, np.float64),
         triangles=np.array(mesh.triangles, np.int64),
-        point_data=_arrays(mesh.point_data, len(mesh.points), "point"),
-        cell_data=_arrays(mesh.cell_data, len(mesh.triangles), "triangle"),
+        point_data=_arrays(mesh.point_data),
+        cell_data=_arrays(mesh.cell_data),
     )
-    _check_members(mesh.regions, len(mesh.triangles), "triangle")
-    _check_members(mesh.named_points, len(mesh.points), "point")
-    _check_members(mesh.periodic, len(mesh.points), "point")
     report = mesh.quality()
     if report.clockwise:
         turned = mesh.triangles[:, [0, 2, 1, 5, 4, 3][: 3 * mesh.order]]
@@ -81,16 +79,8 @@ def _checked(mesh: Mesh) -> Report:
     return report
 
 
-def _check_members(groups: dict, count: int, noun: str) -> None:
-    for name, members in groups.items():
-        if not 0 <= np.min(members, initial=0) <= np.max(members, initial=0) < count:
-            raise InputError(f"{name!r} refers to a {noun} outside 0 to {count - 1}")
-
-
-def _arrays(data: dict[str, np.ndarray], rows: int, noun: str) -> dict[str, np.ndarray]:
+def _arrays(data: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     for name, values in data.items():
-        if np.shape(values)[:1] != (rows,):
-            raise InputError(f"cannot carry {name!r} across, since it lacks one row a {noun}")
         if np.asarray(values).dtype == object:
             raise InputError(f"cannot carry {name!r} across, since it is neither numbers nor text")
     return {name: np.asarray(values) for name, values in data.items()}

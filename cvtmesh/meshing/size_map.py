@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cvtmesh.arrays import Floats, Ints
+from cvtmesh.consistency import check_arrays
 from cvtmesh.errors import InputError
 from cvtmesh.geometry.nearest import build_tree, nearest
 from cvtmesh.geometry.plane import to_complex, to_xy
@@ -46,6 +47,7 @@ class SizeMap:
 
         `at` is needed only when the mesh has as many points as triangles.
         """
+        check_arrays(mesh)
         if at not in (None, "points", "triangles"):
             raise InputError(f'at must be "points" or "triangles", not {at!r}')
         triangles = mesh.triangles[:, :3]

@@ -1,5 +1,6 @@
 """Domains, meshes and histograms on matplotlib axes."""
 
+import io
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -104,8 +105,10 @@ def save(mesh: "Mesh", path: str | os.PathLike[str], **options: Any) -> None:
         raise InputError(f"cannot draw to {path}: the suffix must be one of {', '.join(SUFFIXES)}")
     figure = Figure(figsize=(10, 8))
     mesh.plot(figure.add_subplot(), **options)
+    picture = io.BytesIO()  # On a full disk, matplotlib's PDF writer hides the cause.
+    figure.savefig(picture, format=suffix[1:], dpi=200, bbox_inches="tight")
     with replacing(path) as draft:
-        figure.savefig(draft, format=suffix[1:], dpi=200, bbox_inches="tight")
+        draft.write_bytes(picture.getbuffer())
 
 
 def _paint(report: Report, by: str | ArrayLike | None) -> tuple[dict[str, Any], str | None, Keys]:

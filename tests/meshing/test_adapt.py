@@ -84,3 +84,34 @@ def test_a_bad_indicator_is_located(mesh, bad):
 def test_an_indicator_at_the_points_is_refused(mesh):
     with pytest.raises(cm.InputError, match=f"each of the {len(mesh.triangles)} triangles"):
         cm.adapt(mesh, np.ones(len(mesh.points)))
+
+
+EDITS = {
+    "has moved": lambda m: replace(m, points=1000 * m.points),
+    "'well' has moved": lambda m: replace(m, named_points={"well": [0]}),
+    "has the name 'load'": lambda m: replace(m, named_points=m.named_points | {"load": [0]}),
+    "has an area": lambda m: replace(m, regions={"soft": [0], "hard": range(1, len(m.triangles))}),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_to_a_generated_mesh_is_never_silently_undone(mesh, edit):
+    edited, errors = EDITS[edit](mesh), np.ones(len(mesh.triangles))
+    with pytest.raises(cm.InputError, match=f"no longer fits.*{edit}"):
+        cm.adapt(edited, errors)
+    followed = cm.adapt(replace(edited, domain=None), errors)
+    assert followed.named_points.keys() == edited.named_points.keys()
+    assert areas(followed)[followed.regions["soft"]].sum() == pytest.approx(
+        areas(edited)[edited.regions["soft"]].sum()
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"order": 2}, {"tolerance": 0.05}, {"divisions": {"hole": 4}}], ids=str
+)
+def test_the_meshs_own_methods_are_no_edits(options):
+    hole = cm.Circle((1, 1), 0.4)
+    outline = cm.Rectangle((0, 0), (4, 2)) - hole - Point(4, 1).buffer(0.5)
+    domain = cm.Domain(outline, boundaries={"hole": hole}, lines={"crack": [(2, 0.5), (3, 1.5)]})
+    mesh = cm.improve(cm.generate(domain, 0.2, **options).split("crack").renumbered())
+    assert cm.adapt(mesh, np.ones(len(mesh.triangles))).domain is domain

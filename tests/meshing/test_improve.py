@@ -227,5 +227,5 @@ def test_bad_arguments_are_refused():
         cm.improve(replace(rough(), point_data={"u": np.zeros(3)}))
     with pytest.raises(cm.InputError, match="neither numbers nor text"):
         cm.improve(replace(rough(), cell_data={"u": [None] * 288}))
-    with pytest.raises(cm.InputError, match="'probe' refers to a point outside"):
+    with pytest.raises(cm.InputError, match="'probe' must refer to points 0 to"):
         cm.improve(replace(rough(), named_points={"probe": np.array([999])}))

@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from cvtmesh.arrays import Floats
+from cvtmesh.consistency import check_arrays
 from cvtmesh.errors import CvtmeshWarning, GeometryError, InputError, place, require
 from cvtmesh.formats.domains.contents import Contents, flattened, parsing
 from cvtmesh.formats.domains.projection import fits_lonlat, project
@@ -63,6 +64,7 @@ def in_the_plane(contents: Contents, asked: object) -> Contents:
 
 def transform_mesh(mesh: "Mesh", crs: object) -> "Mesh":
     """The mesh in another CRS, x or longitude first, with its triangles anticlockwise."""
+    check_arrays(mesh)
     if mesh.crs is None:
         raise InputError("this mesh has no CRS to transform from; give read_domain a crs")
     source, target = parse(mesh.crs), parse(crs)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cvtmesh.arrays import Ints
+from cvtmesh.consistency import check_arrays
 from cvtmesh.errors import CvtmeshWarning, InputError, place
 from cvtmesh.files import replacing
 from cvtmesh.formats.meshes import catalogue
@@ -64,7 +64,8 @@ def write(
 
 def tag(mesh: "Mesh", kind: Format, point_data: Given, cell_data: Given) -> Tagged:
     """Check the mesh and its data, and number and spell its names for a format."""
-    _check_indices(mesh)
+    check_arrays(mesh)
+    _check_groups(mesh)
     parts = members_by_dimension(mesh)
     if "points" not in kind.holds:
         parts[POINT] = {}
@@ -93,26 +94,13 @@ def _named(data: Given | None, option: str) -> Given:
     return {} if data is None else dict(data)
 
 
-def _check_indices(mesh: "Mesh") -> None:
-    if mesh.points.shape[1:] != (2,) or not np.isfinite(mesh.points).all():
-        raise InputError("the mesh's points must be an (n, 2) array of finite numbers")
-    points = len(mesh.points)
-    _check_members("triangles", mesh.triangles, (3 * mesh.order,), points)
-    for named, shape, limit in (
-        (mesh.regions, (), len(mesh.triangles)),
-        (mesh.boundaries, (mesh.order + 1,), points),
-        (mesh.named_points, (), points),
-    ):
-        for name, members in named.items():
-            _check_members(repr(name), members, shape, limit)
-
-
-def _check_members(what: str, members: Ints, shape: tuple[int, ...], limit: int) -> None:
-    if not members.size:
-        raise InputError(f"the mesh has nothing in {what}")
-    fits = members.shape[1:] == shape and members.dtype.kind in "iu"
-    if not (fits and members.min() >= 0 and members.max() < limit):
-        raise InputError(f"{what} must be indices below {limit}, in the shape {(-1, *shape)}")
+def _check_groups(mesh: "Mesh") -> None:
+    for name, members in (mesh.regions | mesh.boundaries | mesh.named_points).items():
+        if not members.size:
+            raise InputError(f"the mesh has nothing in {name!r}")
+    for name, edges in mesh.boundaries.items():
+        if edges.shape[1] != mesh.order + 1:
+            raise InputError(f"the edges of {name!r} must have {mesh.order + 1} nodes each")
 
 
 def _checked_data(given: Given, rows: int, noun: str, kind: Format) -> Data:
