@@ -6,8 +6,8 @@
     python -m benchmarks.meshing --picture side-by-side.png
 
 Each job has a process of its own, which first meshes a small job, so that loading is not timed.
-A job runs at least twice, or for two seconds, and its best time is given: on a virtual machine the
-first use of fresh memory can cost more than the meshing. Memory is the first run's peak.
+A job runs three to nine times, and its best time is given: on a virtual machine the first use of
+fresh memory can cost more than the meshing. Memory is the first run's peak.
 """
 
 import argparse
@@ -54,17 +54,15 @@ def measure(case_name: str, mesher_name: str) -> Result:
     mesher, case = MESHERS[mesher_name], cases.CASES[case_name]()
     for warm_up in (cases.arrow, cases.notch):
         mesher(warm_up(2000))
-    mesh = mesher(case)
-    times = [(mesh.seconds, mesh.stages)]
-    while len(times) < 2 or (len(times) < 9 and sum(t for t, _ in times) < REPEAT_SECONDS):
-        again = mesher(case)
-        times.append((again.seconds, again.stages))
-    seconds, stages = min(times, key=lambda timing: timing[0])
+    costs: list[tuple[float, float, dict[str, float]]] = []
+    while len(costs) < 3 or (len(costs) < 9 and sum(cost[0] for cost in costs) < REPEAT_SECONDS):
+        mesh = None  # Or each run would need fresh memory beside the last one's.
+        mesh = mesher(case)
+        costs.append((mesh.seconds, mesh.megabytes, mesh.stages))
+    (seconds, _, stages), megabytes = min(costs, key=lambda cost: cost[0]), costs[0][1]
     shapes, angles = shapes_and_angles(mesh)
     extremes = (angles.min(), angles.max())
-    return Result(
-        len(shapes), shapes.mean(), shapes.min(), extremes, seconds, mesh.megabytes, stages
-    )
+    return Result(len(shapes), shapes.mean(), shapes.min(), extremes, seconds, megabytes, stages)
 
 
 def _send_measure(pipe, case: str, mesher: str) -> None:
