@@ -16,6 +16,7 @@ from cvtmesh.meshing.trials import GOAL, Workshop, enqueue_all, run_trials
 _SWEEPS = 20
 _SMALL = 20_000  # Sites.
 _TRIALS_AT_LEAST, _TRIALS_A_POOR_TRIANGLE = 400, 10
+_BAD = 0.14  # A fault. A right isosceles triangle has 0.155.
 _CHUNK = 10_000  # Trials between two chances to see Ctrl-C.
 
 
@@ -45,8 +46,19 @@ def polished(
             progress(done / budget)
         if not run_trials(state, field, shop, min(budget - done, _CHUNK)):
             break
+    _work_overtime(state, field, shop)
     compact(state)
     return state
+
+
+def _work_overtime(state: Labelled, field: SizeField, shop: Workshop) -> None:
+    """Start afresh on the few triangles that are still bad, with no others to share the trials."""
+    queue = shop.queue
+    suspects = np.union1d(queue.items[: queue.length[0]], shop.tried.nonzero()[0])
+    queue.length[0] = shop.tried[suspects] = 0
+    shop = shop._replace(least_fault=_BAD)
+    enqueue_all(state, shop, suspects)
+    run_trials(state, field, shop, _TRIALS_AT_LEAST)
 
 
 def _smooth(state: Labelled, field: SizeField) -> None:

@@ -34,6 +34,7 @@ class Workshop(NamedTuple):
     ring: Floats  # Scratch for smoothing.
     random: Ints  # The generator's state.
     ceiling: float  # The worst distortion at the start, which no edit may pass.
+    least_fault: float = GOAL  # That is worth a trial.
 
 
 @kernel
@@ -76,7 +77,7 @@ def _priority(fault: float, tried: int) -> float:
 def _enqueue(state: Labelled, shop: Workshop, triangle: int) -> None:
     if state.mesh.origin[3 * triangle] != NONE and shop.queue.length[0] < len(shop.queue.keys):
         fault, tried = distortion_and_fault(state, triangle)[1], shop.tried[triangle]
-        if fault > GOAL and tried < _PATIENCE * min(fault / GOAL, 4.0) ** 2:
+        if fault > shop.least_fault and tried < _PATIENCE * min(fault / GOAL, 4.0) ** 2:
             push(shop.queue, _priority(fault, tried), triangle)
 
 

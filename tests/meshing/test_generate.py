@@ -45,6 +45,12 @@ def test_features_combine(seed):
     soak.check(job, job.run())
 
 
+@pytest.mark.parametrize("seed", [89, 4554])
+def test_a_bad_triangle_is_not_starved_of_trials_by_many_middling_ones(seed):
+    job = jobs.combined(seed)
+    assert soak.blemishes(job, job.run()) == []
+
+
 @pytest.mark.parametrize("size", np.geomspace(0.02, 0.25, 12))
 def test_simple_shapes_have_every_angle_between_42_and_84(size):
     mesh = cm.generate(ELL, size)
