@@ -1,5 +1,6 @@
 """The `cvtmesh` command."""
 
+import atexit
 import gc
 from collections.abc import Sequence
 
@@ -19,6 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(argv: Sequence[str] | None) -> Status:
     arguments = build_parser().parse_args(argv)
     gc.set_threshold(100_000)  # Importing numba makes many objects and no garbage.
+    atexit.register(gc.freeze)  # Or Python would search them all for garbage as it ends.
     from cvtmesh.cli import commands  # Only now, so that --help does not wait for numpy.
 
     return getattr(commands, arguments.command)(arguments)
