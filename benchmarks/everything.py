@@ -14,7 +14,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from time import perf_counter
+from timeit import repeat
 
 import matplotlib
 import numpy as np
@@ -141,12 +141,8 @@ def run(folder: Path, *words: str) -> None:
 
 
 def best_time(call: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = perf_counter()
-        call()
-        times.append(perf_counter() - start)
-    return min(times)
+    # A row pays for collecting its own garbage, and not that of the rows before it.
+    return min(repeat(call, "import gc; gc.collect(); gc.enable()", number=1, repeat=repeats))
 
 
 def main() -> None:
