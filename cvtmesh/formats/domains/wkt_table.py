@@ -16,23 +16,26 @@ GEOMETRY = re.compile(
 )
 MARK = "\N{OBJECT REPLACEMENT CHARACTER}"
 _SEPARATOR = f"([{''.join(SEPARATORS[:-1])}])"
-BESIDE_MARK = re.compile(f'{_SEPARATOR} *"?{MARK}|{MARK}"? *{_SEPARATOR}')
+BESIDE_MARK = re.compile(f'{_SEPARATOR}(?= *"?{MARK})|{MARK}"? *{_SEPARATOR}')
 
 
 def read(request: Request) -> Contents:
-    text = request.text().lstrip()
-    if GEOMETRY.match(text.lstrip('"')):  # There is no header, and so no table.
+    text = re.sub(r"\A\s*\n", "", request.text())
+    if GEOMETRY.match(text.lstrip().lstrip('"')):  # There is no header, and so no table.
         return wkt.read(request)
     # The csv module limits the length of a cell, so the geometries go round it.
     sources = (found[0] for found in GEOMETRY.finditer(text))
-    lines = GEOMETRY.sub(MARK, text).splitlines(keepends=True)
-    beside = BESIDE_MARK.search("".join(lines))
+    marked = GEOMETRY.sub(MARK, text)
+    beside = map("".join, BESIDE_MARK.findall(marked))
+    separator = min(beside, key=str.isspace, default=",")  # A tab may only be indenting.
+    indents = " \t".replace(separator, "")
+    lines = (line.lstrip(indents) for line in marked.splitlines(keepends=True))
     with parsing("this as a table"):
-        rows = list(csv.reader(lines, delimiter=beside[1] or beside[2] if beside else ","))
+        rows = list(csv.reader(lines, delimiter=separator))
     records = [row for row in rows[1:] if any(MARK in cell for cell in row)]
     if not records or "".join(map("".join, rows)).count(MARK) != len(records):
         raise InputError("a table of WKT needs a header, and then one geometry on each row")
-    if HAS_POLYGON.search("".join(lines)):
+    if HAS_POLYGON.search(marked):
         raise InputError("a polygon in the column of WKT is cut short")
     header = _header(rows[: rows.index(records[0])], records[0], request.name_field)
     columns = {

@@ -179,6 +179,15 @@ def test_titles_above_a_table_of_wkt_do_not_hide_its_names(tmp_path, head):
     assert list(cm.read_domain(path).regions) == ["steel"]
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_indented_table_of_wkt_keeps_its_names(tmp_path, separator, step):
+    rows = ["WKT", "name"], ['"POLYGON ((0 0,1 0,1 1,0 0))"', "steel"]
+    text = "".join(f"\t{separator.join(row[::step])}\n" for row in rows)
+    (path := tmp_path / "a.csv").write_text(text)
+    assert list(cm.read_domain(path).regions) == ["steel"]
+
+
 def test_an_airfoil_s_title_may_take_two_lines(tmp_path):
     (path := tmp_path / "a.dat").write_text("Tip\nNACA 0012\n1.0 0.0\n0.5 0.1\n0.0 0.0\n0.5 -0.1\n")
     assert cm.read_domain(path).geometry.area == pytest.approx(0.1)
