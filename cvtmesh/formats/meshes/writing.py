@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -95,7 +96,8 @@ def _named(data: Given | None, option: str) -> Given:
 
 
 def _check_groups(mesh: "Mesh") -> None:
-    for name, members in (mesh.regions | mesh.boundaries | mesh.named_points).items():
+    groups = mesh.regions.items(), mesh.boundaries.items(), mesh.named_points.items()
+    for name, members in chain(*groups):
         if not members.size:
             raise InputError(f"the mesh has nothing in {name!r}")
     for name, edges in mesh.boundaries.items():

@@ -220,6 +220,7 @@ FAR = replace(plate(), points=plate().points / 1000 + 5e6)
         (plate(), ".vtu", {"point_data": {"u": np.ones(45) * 1j}}, "real numbers"),
         (plate(), ".msh", {"point_data": {"id": np.full(45, 2**60 + 1)}}, "too large"),
         (replace(plate(), regions={"none": np.zeros(0, int)}), ".msh", {}, "nothing in 'none'"),
+        (replace(plate(), regions={"pins": []}), ".su2", {}, "nothing in 'pins'"),
         (replace(plate(), named_points={"p": np.array([45])}), ".msh", {}, "points 0 to 44"),
         (plate(), ".msh", {"point_data": {'a"b': np.ones(45)}}, "cannot be called"),
         (plate(), ".vtu", {"point_data": np.ones(45)}, "point_data takes names to arrays"),
