@@ -81,3 +81,12 @@ def named_cells(mesh):
         name: sorted(mesh.points[cells].round(7).reshape(len(cells), -1).tolist())
         for name, cells in named.items()
     }
+
+
+def as_named_cells(groups):
+    return {n: sorted(c.round(7).reshape(len(c), -1).tolist()) for n, c in groups.items()}
+
+
+def measures(groups):
+    areas = {name: area(groups[name]) for name in AREAS}
+    return areas | {name: length(groups[name]) for name in LENGTHS}

@@ -1,6 +1,7 @@
 """What tests need from outside the project, and how they skip without it."""
 
 import os
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -19,3 +20,10 @@ def shared(name):
 def missing(reason):
     """Skip for want of a program, except in CI, which installs them all."""
     (pytest.fail if os.environ.get("CVTMESH_REQUIRE_PROGRAMS") else pytest.skip)(reason)
+
+
+def package(name):
+    try:
+        return import_module(name)
+    except (ImportError, OSError) as error:
+        missing(f"{name} cannot be imported: {error}")
