@@ -9,7 +9,6 @@ import sys
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
-from timeit import repeat
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ import shapely
 
 import cvtmesh as cm
 from benchmarks.meshing import print_table
+from benchmarks.timing import best_time
 from cvtmesh.arrays import Floats
 
 Job = tuple[int, Callable[[], cm.Domain], dict[str, Any]]  # The count, and `generate`'s options.
@@ -85,7 +85,7 @@ def measured(count: int, build: Callable[[], cm.Domain], options: dict[str, Any]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     calls = build, partial(cm.generate, domain, **options)
-    building, meshing = (min(repeat(call, number=1, repeat=3)) for call in calls)
+    building, meshing = (best_time(call, 3) for call in calls)
     each = f"{1e6 * building / count:.1f}", f"{1e6 * meshing / triangles:.1f}"
     return [f"{count:,}", f"{triangles:,}", *each, f"{peak / triangles:.0f}"]
 

@@ -14,7 +14,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from timeit import repeat
 
 import matplotlib
 import numpy as np
@@ -22,9 +21,11 @@ import shapely
 
 import cvtmesh as cm
 from benchmarks.meshing import print_table
+from benchmarks.timing import best_time
 from cvtmesh.formats.meshes import WRITABLE
 
 SMALL, LARGE = 2_000, 400_000  # Triangles. Outlines have a tenth as many vertices.
+OWN_GARBAGE = "import gc; gc.collect(); gc.enable()"  # A row pays for no other row's.
 Row = tuple[str, int, Callable[[], object]]  # What is timed, the items that it touches, the call.
 
 
@@ -140,11 +141,6 @@ def run(folder: Path, *words: str) -> None:
     subprocess.run([sys.executable, *words], cwd=folder, check=True, capture_output=True)
 
 
-def best_time(call: Callable[[], object], repeats: int) -> float:
-    # A row pays for collecting its own garbage, and not that of the rows before it.
-    return min(repeat(call, "import gc; gc.collect(); gc.enable()", number=1, repeat=repeats))
-
-
 def main() -> None:
     matplotlib.use("agg")
     warnings.simplefilter("ignore")
@@ -154,7 +150,7 @@ def main() -> None:
             for rows in (geometry_rows, mesh_rows, tessellation_rows):
                 for name, items, call in rows(count, Path(folder)):
                     if any(word in name for word in sys.argv[1:] or [""]):
-                        seconds = best_time(call, repeats)
+                        seconds = best_time(call, repeats, OWN_GARBAGE)
                         results.setdefault(name, []).extend([seconds, items])
     table = [
         [

@@ -11,20 +11,15 @@ improve   Shapes and angles before and after, on the everyday cases.
 import argparse
 import os
 import platform
-from collections.abc import Callable
 from functools import cache, partial
-from timeit import repeat
 
 import cvtmesh as cm
 from benchmarks import cases
 from benchmarks.meshers import MESHERS, Meshed
 from benchmarks.meshing import print_table
+from benchmarks.timing import best_time
 
 LARGE = "arrow", "perforated", "notch"
-
-
-def best_time(job: Callable[[], object], runs: int = 5) -> float:
-    return min(repeat(job, number=1, repeat=runs))
 
 
 @cache

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from timeit import repeat
 
 import gmsh
 
 import cvtmesh as cm
 from benchmarks.cases import arrow
+from benchmarks.timing import best_time
 
 FORMATS = [
     (".msh", {}),
@@ -32,7 +32,7 @@ def main() -> None:
     options = parser.parse_args()
 
     def best(job: Callable[[], object]) -> str:
-        return f"{min(repeat(job, number=1, repeat=options.repeats)):.2f}"
+        return f"{best_time(job, options.repeats):.2f}"
 
     case = arrow(options.triangles)
     generate = partial(cm.generate, case.regions, size=case.size)

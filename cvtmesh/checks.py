@@ -22,9 +22,13 @@ def positive(value: Any, what: str, *, or_zero: bool = False) -> float:
     return float(value)
 
 
+def is_whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
 def whole_number(value: Any, what: str, least: int, most: float = math.inf) -> int:
     """`value` as an int, if it is one within these limits."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if not is_whole(value) or int(value) < least:
         raise InputError(f"{what} must be a whole number, {least} or more, not {value!r}")
     if int(value) > most:
         raise InputError(f"{what} can be {most:,} at most, not {int(value):,}")

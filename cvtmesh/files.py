@@ -1,4 +1,4 @@
-"""Writing a file so that a failure leaves the old one as it was."""
+"""Paths, their text, and writing a file so that a failure leaves the old one as it was."""
 
 import os
 import shutil
@@ -17,6 +17,10 @@ def as_path(path: object) -> Path:
     if "\0" in str(path):
         raise InputError(f"a path cannot hold a null character, as {path!r} does")
     return Path(path)
+
+
+def text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 @contextmanager

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
 
 from cvtmesh.arrays import NONE
+from cvtmesh.checks import is_whole
 from cvtmesh.errors import CvtmeshWarning, GeometryError, InputError
 from cvtmesh.geometry.axis_ends import without_crowded_axis_ends
 from cvtmesh.geometry.chains import assemble, covered, polygons, strokes_of
@@ -165,7 +165,7 @@ def _crs_text(crs: object) -> str | None:
     """The CRS as the text that files name it by."""
     if crs is None or isinstance(crs, str):
         return crs
-    if isinstance(crs, Integral) and not isinstance(crs, bool):
+    if is_whole(crs):
         return f"EPSG:{crs}"
     if hasattr(crs, "to_wkt"):  # pyproj's, as a GeoDataFrame has it, or rasterio's.
         return str(crs)

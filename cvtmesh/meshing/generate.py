@@ -3,10 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any
 
-from cvtmesh.checks import positive, whole_number
+from cvtmesh.checks import is_whole, positive, whole_number
 from cvtmesh.cvt.relax import relax
 from cvtmesh.errors import InputError
 from cvtmesh.geometry.domain import as_domain
@@ -98,7 +97,7 @@ def _check(
         raise InputError("give a size or a number of triangles, not both")
     if triangles is not None and positive(triangles, "triangles") < 1:
         raise InputError(f"triangles must be 1 or more, not {triangles!r}")
-    if isinstance(order, bool) or not isinstance(order, Integral) or order not in (1, 2):
+    if not is_whole(order) or order not in (1, 2):
         raise InputError(f"order must be 1 or 2, not {order!r}")
     whole_number(seed, "seed", 0)
     if not isinstance(divisions, Mapping | None):

@@ -8,9 +8,11 @@ import shapely
 
 from cvtmesh.arrays import NONE, Floats
 from cvtmesh.errors import InputError, place
+from cvtmesh.formats.meshes.names import in_no_region
 from cvtmesh.geometry.domain import Domain
 from cvtmesh.geometry.plane import to_complex
 from cvtmesh.mesh import Mesh
+from cvtmesh.quality.drawing import triangle_rings
 from cvtmesh.sides import find_sides, reverse
 
 _BULGE = 0.01  # The most that a curve leaves a step of its polyline, as a share of that step.
@@ -67,18 +69,12 @@ def _refuse_cracks(mesh: Mesh) -> None:
         )
 
 
-def _polygons(mesh: Mesh) -> np.ndarray:
-    ring = [0, 1, 2] if mesh.order == 1 else [0, 3, 1, 4, 2, 5]
-    return shapely.polygons(mesh.points[mesh.triangles[:, ring]])
-
-
 def _domain_of(mesh: Mesh) -> Domain:
     """The domain that a mesh covers, with its names."""
     parts = {name: members for name, members in mesh.regions.items() if len(members)}
-    rest = np.setdiff1d(np.arange(len(mesh.triangles)), np.concatenate([[], *parts.values()]))
-    if len(rest):
+    if len(rest := in_no_region(parts.values(), len(mesh.triangles))):
         parts["unnamed" if parts else "domain"] = rest
-    polygons = _polygons(mesh)
+    polygons = shapely.polygons(triangle_rings(mesh))
     regions = {name: shapely.coverage_union_all(polygons[part]) for name, part in parts.items()}
     owners = np.full(len(mesh.triangles) + 1, NONE)  # The last is for the outside.
     for number, part in enumerate(parts.values()):

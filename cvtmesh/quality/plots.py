@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from cvtmesh.arrays import Floats, Ints
 from cvtmesh.errors import InputError, require
 from cvtmesh.files import as_path, replacing
+from cvtmesh.formats.meshes.catalogue import PICTURES
 from cvtmesh.quality import drawing
 from cvtmesh.quality.drawing import BLANK, FILLS, INK, LEVELS, STROKES, cycled, scale_of
 from cvtmesh.quality.measures import MEASURES
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
     from cvtmesh.geometry.domain import Domain
     from cvtmesh.mesh import Mesh
 
-SUFFIXES = ".png", ".svg", ".pdf"
 MOST_VECTORS = 50_000  # Viewers stall on more triangles than this.
 MOST_KEYS = 8  # Of one kind in a legend. Beyond that the colours repeat.
 
@@ -101,8 +101,8 @@ def histogram(report: Report, ax: Axes | None = None, by: str = "shape") -> Axes
 def save(mesh: "Mesh", path: str | os.PathLike[str], **options: Any) -> None:
     """Write a picture of the mesh, with the options of `Mesh.plot`. It needs no display."""
     suffix = as_path(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise InputError(f"cannot draw to {path}: the suffix must be one of {', '.join(SUFFIXES)}")
+    if suffix not in PICTURES:
+        raise InputError(f"cannot draw to {path}: the suffix must be one of {', '.join(PICTURES)}")
     figure = Figure(figsize=(10, 8))
     mesh.plot(figure.add_subplot(), **options)
     picture = io.BytesIO()  # On a full disk, matplotlib's PDF writer hides the cause.

@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 
 from cvtmesh.errors import CvtmeshError, GeometryError, InputError
+from cvtmesh.files import text_of
 from cvtmesh.geometry.domain import Domain
 
 Kind = Literal["region", "boundary", "line", "point"]
@@ -26,7 +27,7 @@ class Request(NamedTuple):
     name_field: str | None = None
 
     def text(self) -> str:
-        return self.path.read_text(encoding="utf-8-sig", errors="replace")
+        return text_of(self.path)
 
 
 class Feature(NamedTuple):

@@ -10,6 +10,7 @@ import shapely
 
 from cvtmesh.arrays import NONE, Bools, Floats
 from cvtmesh.errors import InputError
+from cvtmesh.files import text_of
 from cvtmesh.formats.domains.arrangement import Arrangement, merged_lines, numbered
 from cvtmesh.formats.domains.contents import Contents, Feature, Kind, Request, as_name
 from cvtmesh.geometry.indexing import groups
@@ -23,7 +24,7 @@ class Sections:
     """A file of Triangle's: sections, each a line that starts with a count and that many rows."""
 
     def __init__(self, path: Path) -> None:
-        lines = re.sub("#.*", "", Request(path).text()).replace(",", " ").split("\n")
+        lines = re.sub("#.*", "", text_of(path)).replace(",", " ").split("\n")
         self.rows = [(n, line) for n, line in enumerate(lines, 1) if line.strip()]
         self.position = 0
 

@@ -16,9 +16,10 @@ import numpy as np
 
 from cvtmesh.arrays import Floats
 from cvtmesh.errors import InputError
+from cvtmesh.files import text_of
 from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
 from cvtmesh.formats.meshes.contents import Contents, positions, refuse_cells
-from cvtmesh.formats.meshes.fields import filled_rows, row_error, table, text_of
+from cvtmesh.formats.meshes.fields import filled_rows, row_error, table
 from cvtmesh.formats.meshes.tagged import Tagged
 from cvtmesh.formats.meshes.text import append, insert_after
 from cvtmesh.sides import named_sides, side_nodes

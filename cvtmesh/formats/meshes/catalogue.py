@@ -84,8 +84,8 @@ _BY_SUFFIXES = {
     ".bdf .nas .fem": Format("Nastran", "nastran", overlaps=(POINT, EDGE), one_numbering=True),
 }
 FORMATS = {suffix: kind for suffixes, kind in _BY_SUFFIXES.items() for suffix in suffixes.split()}
-PICTURES = frozenset({".png", ".svg", ".pdf"})
-WRITABLE = frozenset(FORMATS) | PICTURES
+PICTURES = ".png", ".svg", ".pdf"
+WRITABLE = frozenset([*FORMATS, *PICTURES])
 
 
 def check_writable(

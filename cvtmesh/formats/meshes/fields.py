@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,6 @@ from cvtmesh.errors import InputError
 _PLAIN = str.maketrans("\r\ndD", "  ee")  # Fortran writes 1.5D+00.
 _REAL = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)([ed][-+]?\d+)?|nan|inf(inity)?)", re.I | re.A)
 _WHOLE = re.compile(r"[-+]?\d{1,18}", re.A)
-
-
-def text_of(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def filled_rows(text: str) -> list[str]:

@@ -12,9 +12,10 @@ import numpy as np
 
 from cvtmesh.arrays import Floats
 from cvtmesh.errors import InputError
+from cvtmesh.files import text_of
 from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
 from cvtmesh.formats.meshes.contents import Contents, group_by, refuse_cells
-from cvtmesh.formats.meshes.fields import reals, text_of, whole
+from cvtmesh.formats.meshes.fields import reals, whole
 from cvtmesh.formats.meshes.tagged import Tagged
 from cvtmesh.formats.meshes.text import append
 
@@ -68,10 +69,10 @@ def _sections(text: str) -> dict[str, list[str]]:
         if _OTHER_CELLS.fullmatch(key := keyword.lower()):
             if body.split() != ["0"]:
                 refuse_cells(key)
-        elif sections and not _KNOWN.fullmatch(key):
-            raise InputError(f"it has the unknown keyword {keyword[:40]!r}")
-        elif _KNOWN.fullmatch(key):  # Any other is a title, above the first keyword.
+        elif _KNOWN.fullmatch(key):
             sections.setdefault(key, []).append(body)
+        elif sections:  # Above the first keyword, it would be a title.
+            raise InputError(f"it has the unknown keyword {keyword[:40]!r}")
     if "end" not in sections:
         raise InputError("it stops before its End")
     return sections

@@ -10,9 +10,10 @@ import meshio
 import numpy as np
 
 from cvtmesh.errors import InputError
+from cvtmesh.files import text_of
 from cvtmesh.formats.meshes.catalogue import EDGE, POINT, TRIANGLE
 from cvtmesh.formats.meshes.contents import Contents, positions
-from cvtmesh.formats.meshes.fields import table, text_of
+from cvtmesh.formats.meshes.fields import table
 from cvtmesh.formats.meshes.tagged import Tagged, in_space
 from cvtmesh.formats.meshes.text import replace_ending, wrapped
 
@@ -53,7 +54,7 @@ def read(path: Path) -> Contents:
     if "\nINCLUDE" in cards:
         contents.notes.append("the files that it includes are not read")
     node_at = positions(mesh.points_id, "node")
-    positions(np.concatenate([[], *mesh.cells_id]), "element")
+    positions(np.concatenate([[], *mesh.cells_id]), "element")  # Refuses repeated numbers.
     for card in re.sub(r"\n\$.*", "", cards).split("\nSET1,")[1:]:
         nodes, *plots = card.split("\nPLOTEL,")
         number, *members = map(int, re.findall(r"\d+", re.split(r"\n[A-Z]", nodes)[0]))

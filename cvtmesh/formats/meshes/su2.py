@@ -8,9 +8,10 @@ import numpy as np
 
 from cvtmesh.arrays import Ints
 from cvtmesh.errors import InputError
+from cvtmesh.files import text_of
 from cvtmesh.formats.meshes.catalogue import EDGE
 from cvtmesh.formats.meshes.contents import Contents, refuse_cells
-from cvtmesh.formats.meshes.fields import filled_rows, row_error, table, text_of
+from cvtmesh.formats.meshes.fields import filled_rows, row_error, table
 from cvtmesh.formats.meshes.tagged import Tagged
 from cvtmesh.formats.meshes.text import lines, replace_ending
 
